@@ -1,0 +1,80 @@
+"""The commands, for Python and notebooks. `set` takes what `--set` does: `["model.l2=0.5"]`."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from pipeline import stages
+from pipeline.config.source import Source, read_config
+from pipeline.data.column import Column
+from pipeline.data.table import Table
+from pipeline.errors import InputError
+from pipeline.evaluation import ablate as ablation
+from pipeline.runs.compare import Comparison
+from pipeline.runs.record import find_folder
+from pipeline.runs.run import Run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ConfigLike = str | os.PathLike[str] | Mapping[str, Any]
+RunLike = str | os.PathLike[str] | Run
+
+
+def run(config: ConfigLike, set: Sequence[str] = ()) -> Run:
+    """Run a config, from its path or as a dict, and record the run."""
+    result = stages.run(_source(config, set))
+    if result.config.report:
+        result.report()
+    return result
+
+
+def load(run: RunLike = "latest") -> Run:
+    """Reopen a run by its id, a unique prefix of it, or its folder."""
+    return run if isinstance(run, Run) else Run(find_folder(run))
+
+
+def compare(before: RunLike, after: RunLike) -> Comparison:
+    return load(after).compare(load(before))
+
+
+def prepare(config: ConfigLike, set: Sequence[str] = (), test: bool = False) -> "pd.DataFrame":
+    """The training rows, or the test rows, after the config's steps."""
+    return prepared_table(_source(config, set), test).to_frame()
+
+
+def ablate(config: ConfigLike, set: Sequence[str] = ()) -> "pd.DataFrame":
+    """How the scores change when each feature is dropped."""
+    import pandas as pd
+
+    source = _source(config, set)
+    with source.placing_errors():
+        worths = ablation.ablate(stages.load_and_prepare(source))
+    return pd.DataFrame(
+        {
+            "feature": worth.feature,
+            "log_loss_change": worth.log_loss.change,
+            "low": worth.log_loss.low,
+            "high": worth.log_loss.high,
+            "t": worth.log_loss.t,
+            "metric_change": worth.metric.change,
+            "verdict": worth.verdict,
+        }
+        for worth in worths
+    )
+
+
+def prepared_table(source: Source, test: bool) -> Table:
+    with source.placing_errors():
+        study = stages.load_and_prepare(source, everything=True)
+    table, rows = (study.test, study.dataset.test) if test else (study.table, study.dataset.train)
+    if table is None or rows is None:
+        raise InputError("the config has no data.test. Add one, or look at the training rows.")
+    schema = study.dataset.schema
+    ids = {table.name_of(schema.id): Column.text(rows.ids)} if schema.id and rows.ids is not None else {}
+    labels = {} if test else {schema.target: Column.of(schema.classes).pick(study.labels.codes)}
+    return table.with_columns(ids | labels)
+
+
+def _source(config: ConfigLike, settings: Sequence[str]) -> Source:
+    return read_config(config, [settings] if isinstance(settings, str) else settings)

@@ -1,0 +1,166 @@
+"""The commands that read saved runs."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from pipeline.cli import views
+from pipeline.cli.app import Json, RunName, app
+from pipeline.cli.console import labelled, note, plain, show, show_json, table
+from pipeline.errors import InputError
+from pipeline.runs.record import Entry, find_folder, history
+
+
+@app.command()
+def runs(json: Json = False) -> None:
+    """List the runs, oldest first."""
+    faults: list[str] = []
+    rows = [_listed(entry, faults) for entry in history(faults)]
+    for fault in faults:
+        note(fault)
+    if json:
+        show_json({"runs": rows, "damaged": faults})
+    elif not rows:
+        show("No runs yet. Make one with: python -m pipeline run CONFIG")
+    else:
+        table(
+            ["run", "config", "what changed", "validation", "Kaggle"], [_cells(row) for row in rows], "<<<>>"
+        )
+        if any(row["validation"] and row["validation"]["optimistic"] for row in rows):
+            show("* optimistic: a search chose the features on these rows")
+
+
+def _listed(entry: Entry, faults: list[str]) -> dict[str, Any]:
+    record, scores, submitted = entry.record, entry.record.scores, None
+    try:
+        submitted = entry.submitted
+    except InputError as error:
+        faults.append(str(error))
+    return {
+        "run": entry.folder.name,
+        "created": record.created,
+        "config": record.config_path,
+        "changed": record.changed,
+        "validation": scores
+        and {"metric": scores.metric, "mean": scores.mean(), "optimistic": scores.optimistic},
+        "kaggle": submitted and {"status": submitted.status, "score": submitted.score},
+    }
+
+
+def _cells(row: dict[str, Any]) -> list[str]:
+    validation, kaggle = row["validation"], row["kaggle"]
+    short = {"accuracy": "acc", "log_loss": "loss"}
+    return [
+        row["run"],
+        Path(row["config"]).stem if row["config"] else "(dict)",
+        "(first)" if row["changed"] is None else ", ".join(row["changed"]) or "(nothing)",
+        f"{'*' * validation['optimistic']}{short.get(validation['metric'], validation['metric'])} "
+        f"{validation['mean']:.4f}"
+        if validation
+        else "",
+        kaggle["score"] or kaggle["status"] if kaggle else "",
+    ]
+
+
+@app.command()
+def compare(
+    before: Annotated[str | None, Argument(metavar="[A]", help="Default: the last run but one.")] = None,
+    after: Annotated[str, Argument(metavar="[B]")] = "latest",
+    json: Json = False,
+) -> None:
+    """Did the edit help? Compare two runs."""
+    from pipeline.runs.run import Run
+
+    if before is None:
+        entries = history()
+        if len(entries) < 2:
+            raise InputError("compare needs two runs. Run a config, edit it, and run it again.")
+        before = str(entries[-2].folder)
+    comparison = Run(find_folder(after)).compare(Run(find_folder(before)))
+    if json:
+        show_json(comparison.summary())
+    else:
+        views.show_comparison(comparison)
+
+
+@app.command()
+def config(run: RunName = "latest", json: Json = False) -> None:
+    """Print a run's exact config."""
+    from pipeline.files import decode, read_bytes
+
+    path = find_folder(run) / "config.yaml"
+    if json:
+        from pipeline.runs.record import open_entry
+
+        show_json(open_entry(path.parent).record.config)
+    else:
+        print(
+            "\n".join(
+                "\t".join(map(plain, line.split("\t")))
+                for line in decode(read_bytes(path), str(path)).splitlines()
+            )
+        )
+
+
+@app.command()
+def predict(
+    run: RunName,
+    file: Annotated[Path, Argument(metavar="FILE", help="A table of rows to score.", readable=False)],
+    out: Annotated[Path, Option(metavar="FILE", help="The CSV to write.")],
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="One column per class, in place of the label.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Score new rows with a saved model."""
+    from pipeline.data.write import to_csv
+    from pipeline.files import refuse_to_overwrite, write_atomically
+    from pipeline.runs.run import Run
+
+    saved = Run(find_folder(run))
+    refuse_to_overwrite(out, [file, *saved.inputs()])
+    notes: list[str] = []
+    columns = saved.predict_columns(file, probabilities, notes)
+    write_atomically(out, to_csv(columns))
+    rows = len(next(iter(columns.values())))
+    for text in notes:
+        note(text)
+    if json:
+        show_json({"rows": rows, "columns": list(columns), "out": out.as_posix(), "notes": notes})
+    else:
+        labelled("predicted", f"{rows:,} rows, written to {out}")
+
+
+@app.command()
+def explain(
+    run: RunName,
+    row: Annotated[
+        str,
+        Argument(
+            metavar="ID", help="A test or training row's id; with no id column, a training row's number."
+        ),
+    ],
+    json: Json = False,
+) -> None:
+    """Show why one row got its prediction."""
+    from pipeline.runs.run import Run
+
+    saved = Run(find_folder(run))
+    found = saved.explanation(row)
+    if json:
+        show_json(found.summary())
+    else:
+        views.show_explanation(found, saved.model.schema.target)
+
+
+@app.command()
+def report(run: RunName = "latest", json: Json = False) -> None:
+    """Write a run's report.html."""
+    from pipeline.runs.run import Run
+
+    path = Run(find_folder(run)).report().as_posix()
+    if json:
+        show_json({"report": path})
+    else:
+        labelled("report", path)

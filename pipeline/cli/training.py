@@ -1,0 +1,212 @@
+"""The commands that take a config and fit models."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from pipeline.cli import views
+from pipeline.cli.app import ConfigFile, Force, Json, Sets, app
+from pipeline.cli.console import Terminal, labelled, note, show, show_json, table
+from pipeline.errors import PipelineError
+from pipeline.evaluation.scores import TITLES
+
+
+@app.command()
+def run(config: ConfigFile, sets: Sets = None, json: Json = False) -> None:
+    """Train, validate and write the submission."""
+    from pipeline import stages
+    from pipeline.config.source import read_config
+
+    result = stages.run(read_config(config, sets or ()), Terminal())
+    if not json:
+        views.show_run(result)
+    report = result.report() if result.config.report else None
+    if json:
+        for text in result.notes:
+            note(text)
+        show_json(result.summary())
+    elif report:
+        labelled("report", report.as_posix())
+
+
+@app.command()
+def gradcheck(config: ConfigFile, sets: Sets = None, json: Json = False) -> None:
+    """Check the gradient against centred differences."""
+    from pipeline.config.source import read_config
+    from pipeline.evaluation.gradient import check_on_data
+    from pipeline.stages import load_and_prepare
+
+    source = read_config(config, sets or ())
+    with source.placing_errors():
+        result, names = check_on_data(load_and_prepare(source, Terminal()))
+    rows = [
+        {
+            "term": name,
+            "index": slope.at,
+            "analytic": slope.analytic,
+            "numeric": slope.numeric,
+            "error": slope.error,
+        }
+        for name, slope in zip(names, result.slopes, strict=True)
+    ]
+    if json:
+        show_json({"passed": result.passed, "max_error": result.worst.error, "slopes": rows})
+    else:
+        table(
+            ["term", "analytic", "numeric", "error"],
+            [
+                (name, f"{slope.analytic:.8f}", f"{slope.numeric:.8f}", f"{slope.error:.1e}")
+                for name, slope in zip(names, result.slopes, strict=True)
+            ],
+            "<>>>",
+        )
+    if not result.passed:
+        raise PipelineError(str(result))
+    if not json:
+        show(result)
+
+
+@app.command()
+def prepare(
+    config: ConfigFile,
+    sets: Sets = None,
+    test: Annotated[bool, Option("--test", help="The test rows, not the training rows.")] = False,
+    rows: Annotated[int, Option(min=1, help="How many rows to show.")] = 3,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write the whole table as CSV.")] = None,
+    json: Json = False,
+) -> None:
+    """Show the table as the config's steps leave it."""
+    import numpy as np
+
+    from pipeline.api import prepared_table
+    from pipeline.config.source import read_config
+    from pipeline.data.write import for_spreadsheet
+    from pipeline.files import refuse_to_overwrite, write_atomically
+    from pipeline.runs.explain import shown
+
+    source = read_config(config, sets or ())
+    if out:
+        refuse_to_overwrite(out, [config, *source.config.data.paths.values()])
+    whole = prepared_table(source, test)
+    if out:
+        write_atomically(out, for_spreadsheet(whole))
+    head = whole.take(np.arange(min(rows, whole.rows)))
+    columns = {
+        name: (whole[name].kind, int(whole[name].missing.sum()), head[name].to_list())
+        for name in whole.columns
+    }
+    if json:
+        described = [
+            {"name": name, "type": kind, "missing": missing, "values": values}
+            for name, (kind, missing, values) in columns.items()
+        ]
+        show_json({"rows": whole.rows, "columns": described, "out": out and out.as_posix()})
+        return
+    for first in range(0, head.rows, 3):
+        numbers = range(first, min(first + 3, head.rows))
+        lines = [
+            (name, kind, missing or "", *(shown(values[at]) for at in numbers))
+            for name, (kind, missing, values) in columns.items()
+        ]
+        table(
+            ["column", "type", "missing", *(f"row {at + 1}" for at in numbers)],
+            lines,
+            "<<>" + "<" * len(numbers),
+        )
+        show()
+    show(f"{whole.rows:,} rows" + (f", written to {out}" if out else "; --out FILE writes them all"))
+
+
+@app.command()
+def ablate(config: ConfigFile, sets: Sets = None, json: Json = False) -> None:
+    """Drop each feature in turn, and rank them."""
+    from pipeline.config.source import read_config
+    from pipeline.evaluation import ablate as ablation
+    from pipeline.runs.compare import no_verdict_advice
+    from pipeline.stages import load_and_prepare
+
+    source = read_config(config, sets or ())
+    with source.placing_errors():
+        worths = ablation.ablate(load_and_prepare(source, Terminal()), Terminal())
+    advice = (
+        None if all(worth.verdict for worth in worths) else no_verdict_advice([source.config.model.solver])
+    )
+    if json:
+        show_json({"features": [worth.summary() for worth in worths], "advice": advice})
+        return
+    show()
+    rows = [
+        (
+            worth.feature,
+            f"{worth.metric.change:+.4f}",
+            f"{worth.log_loss.change:+.4f}",
+            f"{worth.log_loss.high - worth.log_loss.change:.4f}",
+            f"{worth.log_loss.t:.1f}",
+            worth.verdict or "none",
+        )
+        for worth in worths
+    ]
+    header = ["without", TITLES[source.config.validation.metric], "log loss", "+/- 95%", "t", "verdict"]
+    kept = [at for at in range(len(header)) if at != 1 or header[1] != header[2]]
+    table(
+        [header[at] for at in kept],
+        [[row[at] for at in kept] for row in rows],
+        "<" + ">" * (len(kept) - 2) + "<",
+    )
+    if advice:
+        note(advice)
+
+
+@app.command()
+def search(
+    config: ConfigFile,
+    out: Annotated[Path, Option(metavar="NEW", help="Where to write the config that it finds.")],
+    minutes: Annotated[float, Option(min=0, help="Stop after this long at the latest.")] = 2,
+    skip: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Build nothing new on this column. Repeatable.")
+    ] = None,
+    sets: Sets = None,
+    force: Force = False,
+    json: Json = False,
+) -> None:
+    """Find better features and a penalty."""
+    from pipeline.config.source import read_config
+    from pipeline.files import claim
+    from pipeline.search import search as searching
+    from pipeline.stages import load_and_prepare
+
+    source = read_config(config, sets or ())
+    claim(out, [config, *source.config.data.paths.values()], force)
+    with source.placing_errors():
+        result = searching.search(
+            source,
+            load_and_prepare(source, Terminal(), everything=True),
+            out,
+            minutes,
+            skip or (),
+            Terminal(),
+        )
+    if json:
+        show_json(result)
+        return
+    held_out = result["held_out"]
+    names = {"baseline": "no features", "start": str(config), "found": str(out)}
+    rows = [
+        (name, *("" if score is None else f"{score:.4f}" for score in held_out[key].values()))
+        for key, name in names.items()
+    ]
+    show()
+    table(
+        [
+            f"on {held_out['rows']:,} rows kept out of the search",
+            *(TITLES[name] for name in held_out["found"]),
+        ],
+        rows,
+        "<>>"[: len(rows[0])],
+    )
+    show()
+    labelled(
+        "stopped", f"{result['stopped']}, after {result['seconds']:.0f} s and {len(result['gains'])} gains"
+    )
+    labelled("config", out.as_posix())

@@ -1,0 +1,164 @@
+"""Results, laid out for a terminal."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from pipeline.cli.console import labelled, note, show, table
+from pipeline.evaluation.paired import Difference
+from pipeline.evaluation.scores import TITLES, Scores
+
+if TYPE_CHECKING:
+    from pipeline.runs.compare import Comparison
+    from pipeline.runs.explain import Explanation
+    from pipeline.runs.findings import Findings
+    from pipeline.runs.run import Run
+
+MOST_TERMS = 30
+
+
+def show_run(run: "Run") -> None:
+    record, findings, train = run.record, run.findings, run.record.train
+    show()
+    show_coefficients(findings)
+    if findings.examples:
+        show()
+        rows = [
+            (
+                ", ".join(f"{key} {value}" for key, value in example.row.items()),
+                f"{example.probability:.3f}",
+                example.label,
+            )
+            for example in findings.examples
+        ]
+        table(["example", "probability", "label"], rows, "<><")
+    show()
+    labelled("training", f"accuracy {train.accuracy:.4f}, loss {train.initial_loss:.4f} to {train.loss:.4f}")
+    if record.scores:
+        labelled("validation", score_line(record.scores))
+    if comparison := run.comparison:
+        loss = comparison.log_loss
+        labelled(
+            "compared",
+            f"{comparison.verdict or 'no verdict'}: log loss {loss.change:+.4f} {interval(loss)} "
+            f"vs {comparison.before}",
+        )
+    for text in [*findings.notes, *filter(None, [comparison and comparison.advice])]:
+        note(text)
+    if record.submission:
+        labelled("submission", record.submission)
+    labelled("run", run.folder.as_posix())
+
+
+def score_line(scores: Scores) -> str:
+    loss = "" if scores.metric == "log_loss" else f", log loss {scores.mean('log_loss'):.4f}"
+    line = (
+        f"{TITLES[scores.metric]} {scores.mean():.4f} +/- {scores.std_error():.4f}{loss} "
+        f"({scores.folds} folds x {scores.repeats})"
+    )
+    return line + "; optimistic, since these rows chose the features" * scores.optimistic
+
+
+def show_coefficients(findings: "Findings") -> None:
+    rows, total = findings.coefficients(MOST_TERMS), len(findings.terms) * len(findings.values)
+    columns: dict[str, Any] = {"term": lambda row: row["term"]}
+    if findings.classes:
+        columns["class"] = lambda row: row["class"]
+    columns["weight"] = lambda row: number(row["value"])
+    if findings.errors and (
+        findings.classes or max(len(row["term"]) for row in rows) < 22
+    ):  # if there is room
+        columns["std error"] = lambda row: number(row["std_error"])
+    if not findings.classes:
+        columns["odds ratio"] = lambda row: ratio(row["value"])
+    if findings.errors:
+        if not findings.classes:
+            columns["95% interval"] = lambda row: (
+                "" if row["low"] is None else f"{ratio(row['low'])} to {ratio(row['high'])}"
+            )
+        columns["p"] = lambda row: (
+            "" if row["p_value"] is None else "<0.001" if row["p_value"] < 0.001 else f"{row['p_value']:.3f}"
+        )
+    align = "".join("<" if name in ("term", "class") else ">" for name in columns)
+    table(list(columns), [[cell(row) for cell in columns.values()] for row in rows], align)
+    if len(rows) < total:
+        show(f"These are the {len(rows)} that matter most of {total:,}; --json has all.")
+    if findings.penalty:
+        show(
+            f"Penalty {findings.penalty}"
+            + (", so the intervals and p-values are approximate." if findings.errors else ".")
+        )
+
+
+def number(value: float | None) -> str:
+    return (
+        "" if value is None else f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e4 else f"{value:.2e}"
+    )
+
+
+def ratio(log_odds: float) -> str:
+    from pipeline.runs.findings import odds_ratio
+
+    return f"{odds_ratio(log_odds):#.3g}".rstrip(".")
+
+
+def interval(difference: Difference) -> str:
+    return f"[{difference.low:+.4f}, {difference.high:+.4f}]"
+
+
+def show_comparison(comparison: "Comparison") -> None:
+    show(f"From run {comparison.before} to run {comparison.after}")
+    for change in comparison.changes or ["the configs are the same"]:
+        labelled("", change)
+    show()
+    differences = {difference.metric: difference for difference in (comparison.metric, comparison.log_loss)}
+    rows = [
+        (
+            TITLES[name],
+            f"{each.before:.4f}",
+            f"{each.after:.4f}",
+            f"{each.change:+.4f}",
+            interval(each),
+            f"{each.t:.1f}",
+            f"{each.p:.3f}",
+        )
+        for name, each in differences.items()
+    ]
+    table(["", "before", "after", "change", "95% interval", "t", "p"], rows, "<>>>>>>")
+    show()
+    loss = comparison.log_loss
+    leaning = f" of a {'gain' if loss.change < 0 else 'loss'}" * (loss.evidence != "no")
+    labelled(
+        "verdict",
+        f"{comparison.verdict}, by log loss ({loss.evidence} evidence{leaning})"
+        if comparison.verdict
+        else "none",
+    )
+    if comparison.advice:
+        labelled("", comparison.advice)
+    labelled("training", f"{comparison.mended:,} rows mended and {comparison.broken:,} broken, out of fold")
+    if comparison.test_rows:
+        labelled(
+            "test", f"{comparison.test_differences:,} of {comparison.test_rows:,} predicted labels differ"
+        )
+
+
+def show_explanation(found: "Explanation", target: str) -> None:
+    from pipeline.runs.explain import shown
+
+    def pairs(values: dict[str, Any]) -> str:
+        return "; ".join(f"{name} {shown(value)}" for name, value in values.items())
+
+    labelled(f"{found.file} row", pairs(found.raw))
+    if found.derived:
+        labelled("derived", pairs(found.derived))
+    show()
+    rows: list[Sequence[str]] = [("(an average row)", "", f"{found.average:+.3f}")]
+    rows += [(push.feature, push.value, f"{push.push:+.3f}") for push in found.pushes]
+    table(["feature", "value", "log odds"], [*rows, ("(sum)", "", f"{found.log_odds:+.3f}")], "<<>")
+    show()
+    labelled("log odds", f"of {target} = {found.of} against {found.against}")
+    labelled(
+        "probability",
+        f"{found.probability:.3f}, so the prediction is {found.label}"
+        + (f"; the label is {found.actual}" if found.actual else ""),
+    )

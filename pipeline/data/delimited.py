@@ -1,0 +1,124 @@
+"""CSV and its kin, as people save them."""
+
+import csv
+import io
+import re
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+
+from pipeline.data import arrow
+from pipeline.data.layout import Expected, Layout, find_layout, records
+from pipeline.data.sheet import Sheet, make_sheet
+from pipeline.errors import InputError, quoted
+
+HEAD_LINES = 60  # the header must be among them
+
+
+def head(data: bytes) -> list[str]:
+    return list(islice(_lines(data), HEAD_LINES))
+
+
+def read_delimited(name: str, data: bytes, expected: Expected) -> Sheet:
+    """`data` is UTF-8."""
+    lines = head(data)
+    if not re.search(rb"\S", data):
+        raise InputError(f"{name} is empty. Export or download it again.")
+    if re.match(r"\s*<(!doctype|html|head|body|\?xml)", "".join(lines), re.IGNORECASE):
+        raise InputError(
+            f"{name} is a web page, not a table: often a login page that was saved in its place. "
+            "Sign in, and download the file again."
+        )
+    layout = find_layout(lines, expected)
+    above, below = "".join(lines[: layout.skipped_lines]), "".join(lines[layout.skipped_lines :])
+
+    # R quotes all text but leaves a missing value as a bare NA. There, and only there, NA is no category.
+    first = next(filter(None, layout.body), [])
+    quoted_header = layout.skipped_rows > 0 and lines[layout.skipped_lines - 1].startswith('"')
+    missing = ["", "NA"] if quoted_header else [""]
+    if quoted_header and len(first) == len(layout.header) + 1 and first[-1] and below.startswith('"'):
+        layout = layout._replace(header=["", *layout.header])  # write.table gives row names no heading
+
+    columns = None
+    if f'{layout.separator} "' not in below:  # Arrow would not see those quotes
+        columns = _parse(memoryview(data)[len(above.encode()) :], layout, missing, b'"' in data)
+    if columns is None:
+        columns = _parse(memoryview(_tidy(name, data, layout)), layout, missing, True)
+    if columns is None:
+        raise InputError(f"{name} has a row too long to read. Look for a quote that is never closed.")
+    sheet = make_sheet(name, layout.header, columns, layout.skipped_rows + 1, layout.decimal)
+    if b'"' in data:
+        _refuse_swallowed_rows(sheet, layout)
+    return sheet
+
+
+def _lines(data: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+
+
+def _parse(
+    body: memoryview, layout: Layout, missing: list[str], has_quotes: bool
+) -> list[arrow.Array] | None:
+    """Every cell as a string, or None if the rows differ in length."""
+    names = [str(index) for index in range(len(layout.header))]
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(body if len(body) else b"\n"),
+            arrow_csv.ReadOptions(column_names=names, block_size=2**22),
+            arrow_csv.ParseOptions(
+                delimiter=layout.separator, newlines_in_values=has_quotes, ignore_empty_lines=False
+            ),
+            arrow_csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=missing,
+                strings_can_be_null=True,
+                quoted_strings_can_be_null=missing == [""],
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return list(table.columns)
+
+
+def _tidy(name: str, data: bytes, layout: Layout) -> bytes:
+    """The rows of data again, all of one length. Blank ones stay, to keep the row numbers."""
+    tidy, width = io.StringIO(), len(layout.header)
+    needed = max((at + 1 for at, heading in enumerate(layout.header) if heading.strip()), default=0)
+    writer = csv.writer(tidy, delimiter=layout.separator)
+    for number, row in islice(
+        enumerate(records(_lines(data), layout.separator), 1), layout.skipped_rows, None
+    ):
+        if len(row) != width:
+            if "".join(row[width:]).strip() or (len(row) < needed and "".join(row).strip()):
+                raise InputError(
+                    f"{name}, row {number}: {quoted(layout.separator.join(row))} has {len(row)} "
+                    f"cells, but there are {needed} columns. "
+                    "Mend or delete the row; a cell that holds the separator needs quotes around it."
+                )
+            row = (row + [""] * width)[:width]
+        writer.writerow(row)
+    return tidy.getvalue().encode()
+
+
+def _refuse_swallowed_rows(sheet: Sheet, layout: Layout) -> None:
+    """A quote that is never closed takes the rows after it into its cell, and they would vanish."""
+    if len(layout.header) < 2:
+        return
+    for name, cells in sheet.cells.items():
+        for row in _rows_with_line_breaks(cells):
+            lines = cells[row].as_py().splitlines()
+            separators = sum(line.count(layout.separator) for line in lines)
+            if len(lines) > 1 and separators >= (len(lines) - 1) * (len(layout.header) - 1) >= 3:
+                raise sheet.fault(
+                    name, row, "runs on over the next rows. Close or remove the quote that opens it."
+                )
+
+
+def _rows_with_line_breaks(cells: arrow.Array) -> list[int]:
+    if not any(b"\n" in chunk.buffers()[2].to_pybytes() for chunk in cells.chunks if len(chunk)):
+        return []
+    return np.flatnonzero(arrow.truths(pc.match_substring(cells, "\n"))).tolist()

@@ -1,0 +1,179 @@
+"""Open a table in any of the formats that we read."""
+
+import csv
+import hashlib
+import io
+import zipfile
+import zlib
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from pipeline import limits
+from pipeline.data import arrow
+from pipeline.data.delimited import head, read_delimited
+from pipeline.data.layout import Expected, find_layout
+from pipeline.data.sheet import Sheet, make_sheet
+from pipeline.errors import InputError, listed
+from pipeline.files import decode, read_bytes
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", ".txt", ".data", ".test", ".parquet", ".gz", ".zip", *WORKBOOKS)
+
+
+def read_sheet(path: Path, expected: Expected) -> tuple[Sheet, str]:
+    """The file's cells, and the sha256 of the very bytes that they came from."""
+    name, data = str(path), read_bytes(path)
+    with ThreadPoolExecutor(1) as hasher:
+        digest = hasher.submit(lambda content: hashlib.sha256(content).hexdigest(), data)
+        data, suffix = _unpack(name, data, path)
+        if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or suffix == ".parquet"):
+            return _read_parquet(name, data), digest.result()
+        if suffix in WORKBOOKS:
+            data = _workbook_as_csv(name, data, expected)
+        elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            raise InputError(
+                f"{name} is an Excel workbook or a zip, not text. "
+                "Rename it to .xlsx or .zip, or save it as CSV."
+            )
+        else:
+            text = decode(data, name)
+            del data  # a large file should be in memory twice at most
+            data = text.encode()
+            del text
+    return read_delimited(name, data, expected), digest.result()
+
+
+def sheet_from_rows(name: str, rows: list[dict[str, Any]]) -> Sheet:
+    header = dict.fromkeys(heading for row in rows for heading in row)
+    cells = {heading: arrow.texts([_cell(row.get(heading)) for row in rows]) for heading in header}
+    return Sheet(name, cells, np.arange(len(rows)) + 1, ".")
+
+
+def sheet_from_frame(frame: Any) -> Sheet:
+    """Every row stays, so that the results line up with the frame's."""
+
+    def cells(series: Any) -> Any:
+        return pa.array(series.astype("str") if series.dtype == object else series, from_pandas=True)
+
+    header, columns = _usable(
+        [str(name) for name in frame.columns], [cells(series) for _, series in frame.items()]
+    )
+    if len(set(header)) < len(header):
+        raise InputError("the DataFrame has two columns of one name. Rename or remove one.")
+    return Sheet("the DataFrame", dict(zip(header, columns, strict=True)), np.arange(len(frame)) + 1, ".")
+
+
+def _usable(header: list[str], columns: list[arrow.Array]) -> tuple[list[str], list[arrow.Array]]:
+    """The columns that hold numbers, and as text the others that can be."""
+
+    def cells(column: arrow.Array) -> arrow.Array:
+        if pa.types.is_floating(column.type):
+            return column.cast(pa.float64())
+        return column if pa.types.is_integer(column.type) else column.cast(arrow.TEXT)
+
+    kept = [
+        at
+        for at, column in enumerate(columns)
+        if not pa.types.is_nested(column.type) and not pa.types.is_binary(column.type)
+    ]
+    return [header[at] for at in kept], [cells(columns[at]) for at in kept]
+
+
+def _unpack(name: str, data: bytes, path: Path) -> tuple[bytes, str]:
+    """The table's own bytes, and its own suffix."""
+    try:
+        if data.startswith(b"\x1f\x8b"):
+            import gzip
+
+            unpacked = io.BytesIO()
+            with gzip.open(io.BytesIO(data)) as stream:
+                while chunk := stream.read(2**22):
+                    unpacked.write(chunk)
+                    limits.check_unpacked(name, len(data), unpacked.tell())
+            return unpacked.getvalue(), Path(path.stem).suffix.lower()
+        if path.suffix.lower() == ".zip":
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                member = _only_table(name, archive, path.stem)
+                limits.check_unpacked(name, len(data), member.file_size)  # zipfile reads no more than this
+                with archive.open(member) as packed:
+                    return packed.read(member.file_size), PurePosixPath(member.filename).suffix.lower()
+    except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
+        raise InputError(f"{name} cannot be unpacked ({error}). Download or pack it again.") from None
+    return data, path.suffix.lower()
+
+
+def _only_table(name: str, archive: zipfile.ZipFile, stem: str) -> zipfile.ZipInfo:
+    files = {member: PurePosixPath(member.filename) for member in archive.infolist() if not member.is_dir()}
+    members = [member for member, path in files.items() if not path.name.startswith(".")]
+    namesakes = [member for member in members if stem in (files[member].name, files[member].stem)]
+    if len(namesakes or members) != 1:
+        found = listed(member.filename for member in members) or "nothing"
+        raise InputError(
+            f"{name} should hold one table, but holds {found}. Unpack it, and name the file you mean."
+        )
+    return (namesakes or members)[0]
+
+
+def _read_parquet(name: str, data: bytes) -> Sheet:
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        file = ParquetFile(pa.BufferReader(data))
+        limits.refuse_above(
+            limits.DENSE_CELLS,
+            file.metadata.num_rows * file.metadata.num_columns,
+            f"{name}: the number of cells",
+            "Use fewer rows.",
+        )
+        table = file.read()
+        return make_sheet(name, *_usable(table.column_names, table.columns), 1, ".")
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(
+            f"{name} is a damaged Parquet file ({error}). Export or download it again."
+        ) from None
+
+
+def _workbook_as_csv(name: str, data: bytes, expected: Expected) -> bytes:
+    """The one sheet that has the expected columns."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if zipfile.is_zipfile(io.BytesIO(data)):
+            members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+            limits.check_unpacked(name, len(data), sum(member.file_size for member in members))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        rows = {
+            title: book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            for title in book.sheet_names
+        }
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{name} is not a workbook that can be read ({error}). If it is text, name it .csv."
+        ) from None
+    sheets = {title: _as_csv(cells) for title, cells in rows.items() if cells}
+    matches = {title: find_layout(head(text), expected).matches for title, text in sheets.items()}
+    best = [title for title in sheets if matches[title] == max(matches.values())]
+    if len(best) > 1:
+        raise InputError(
+            f"{name} has several sheets that could be meant: {listed(best)}. "
+            "Save the one you mean as a file of its own."
+        )
+    return sheets[best[0]] if best else b""
+
+
+def _as_csv(rows: Iterable[Iterable[Any]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in rows)
+    return text.getvalue().encode(errors="replace")
+
+
+def _cell(value: Any) -> str | None:
+    """A workbook keeps 892 as the float 892.0, which would spoil an id."""
+    return (
+        repr(value).removesuffix(".0") if isinstance(value, float) else None if value is None else str(value)
+    )

@@ -1,0 +1,193 @@
+"""Lay predictions out as the competition wants them, and check the result."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow.compute as pc
+
+from pipeline.arrays import Floats, Ints
+from pipeline.data import arrow
+from pipeline.data.dataset import Rows, Schema
+from pipeline.data.labels import meaning, read_ids, sorted_labels
+from pipeline.data.layout import Expected
+from pipeline.data.read import read_sheet
+from pipeline.data.sheet import Sheet
+from pipeline.data.table import match_name, plain_name
+from pipeline.data.types import read_text
+from pipeline.errors import InputError, PipelineError, listed, quoted
+from pipeline.model.logistic import decide, probabilities
+
+SPELLINGS = (
+    ("0", "1"),
+    ("False", "True"),
+    ("FALSE", "TRUE"),
+    ("false", "true"),
+    ("No", "Yes"),
+    ("no", "yes"),
+    ("NO", "YES"),
+)
+
+
+@dataclass(frozen=True)
+class Form:
+    """The shape of a file of predictions."""
+
+    id: str | None
+    columns: dict[str, int | None]  # the class whose probability each holds, or None for the label
+    spellings: list[str]  # of each class
+    order: Ints | None = None  # the rows, as the sample lists them
+
+    def fill(self, ids: arrow.Array | None, logits: Floats, threshold: float) -> dict[str, arrow.Array]:
+        if not np.isfinite(logits).all() or (ids is not None and len(ids) != logits.shape[-1]):
+            raise PipelineError(
+                "some rows have no finite prediction, so nothing was written. Look for extreme values."
+            )
+        cells = {self.id: ids} if self.id and ids is not None else {}
+        chances = probabilities(logits) if None not in self.columns.values() else np.empty(0)
+        for name, index in self.columns.items():
+            if index is None:
+                cells[name] = arrow.texts(self.spellings).take(arrow.to_arrow(decide(logits, threshold)))
+            else:
+                cells[name] = arrow.to_arrow(chances[index])
+        return (
+            cells
+            if self.order is None
+            else {name: column.take(arrow.to_arrow(self.order)) for name, column in cells.items()}
+        )
+
+    @property
+    def contents(self) -> str:
+        return "labels" if None in self.columns.values() else "probabilities"
+
+
+def plain_form(schema: Schema, per_class: bool) -> Form:
+    if not per_class:
+        return Form(schema.id, {schema.target: None}, schema.classes)
+    columns: dict[str, int | None] = {
+        f"{schema.target}_{label}": schema.classes.index(label) for label in sorted_labels(schema.classes)
+    }
+    return Form(schema.id, columns, schema.classes)
+
+
+def read_sample(path: Path, schema: Schema) -> tuple[Sheet, str]:
+    return read_sheet(path, Expected([schema.target, *filter(None, [schema.id])]))
+
+
+def submission_form(
+    schema: Schema, test: Rows, sample: Sheet | None, output: str | None, metric_wants_probability: bool
+) -> Form:
+    classes = schema.classes
+    if sample is None:
+        if not (output == "probability" if output else metric_wants_probability):
+            return plain_form(schema, per_class=False)
+        return (
+            Form(schema.id, {schema.target: 1}, classes)
+            if len(classes) == 2
+            else plain_form(schema, per_class=True)
+        )
+
+    id_heading, *answers = sample.cells
+    if schema.id and (found := match_name(schema.id, sample.cells)):
+        id_heading, answers = found, [name for name in sample.cells if name != found]
+    if test.ids is None or not answers:
+        raise InputError(
+            f"{sample.name} needs an id column and an answer column, and the config needs data.id "
+            "to match its rows."
+        )
+    order = _order(sample, id_heading, test.ids)
+    if len(answers) > 1:
+        if output == "label":
+            raise InputError(f"{sample.name} wants one probability per class. Remove submission.output.")
+        return Form(
+            id_heading, dict(zip(answers, _classes_of(sample, answers, schema), strict=True)), classes, order
+        )
+
+    shown: list[str] = read_text(sample.cells[answers[0]]).levels[:1000].to_pylist()
+    spellings = _spellings(shown, classes)
+    numeric = all(text.lstrip("+-")[:1] in ".0123456789" for text in shown)
+    if output is None:
+        # A sample that holds a single number, as most do, says nothing of what is wanted.
+        labels_shown = spellings is not None and (len(shown) > 1 or not numeric or len(classes) > 2)
+        fractions = numeric and any(isinstance(value := meaning(text), float) and value % 1 for text in shown)
+        output = "probability" if not labels_shown and (fractions or metric_wants_probability) else "label"
+    if output == "probability":
+        if len(classes) > 2:
+            raise InputError(
+                f"{sample.name} has one answer column, which cannot hold {len(classes)} "
+                "probabilities. Set submission.output: label."
+            )
+        return Form(id_heading, {answers[0]: 1}, classes, order)
+    if spellings is None and not numeric:
+        raise InputError(
+            f"{sample.name} has labels ({listed(shown, 5)}) unlike the training file's "
+            f"({listed(classes)}). Is it this competition's sample?"
+        )
+    return Form(id_heading, {answers[0]: None}, spellings or classes, order)
+
+
+def _order(sample: Sheet, heading: str, test_ids: arrow.Array) -> Ints | None:
+    ids = read_ids(sample, heading)
+    if ids.equals(test_ids):
+        return None
+    order = arrow.to_numpy(pc.index_in(ids, value_set=test_ids), np.int64, -1)
+    if (order < 0).any():
+        raise sample.fault(
+            heading, int(order.argmin()), "is not an id of the test file. Use the sample that belongs to it."
+        )
+    if len(ids) != len(test_ids):
+        raise InputError(
+            f"{sample.name} has {len(ids):,} rows and the test file {len(test_ids):,}. "
+            "Use the sample that belongs to it."
+        )
+    return order
+
+
+def _classes_of(sample: Sheet, answers: list[str], schema: Schema) -> list[int]:
+    """A class's column is named `label` or ends in it, as `Status_CL` does."""
+
+    def class_of(name: str) -> int:
+        named = [label for label in schema.classes if name == label] or [
+            label for label in schema.classes if plain_name(name).endswith(plain_name(label))
+        ]
+        if not named:
+            raise InputError(
+                f"{sample.name}: column {quoted(name)} names none of the classes "
+                f"{listed(schema.classes)}. Is it this competition's sample?"
+            )
+        whole = [label for label in named if plain_name(name) == plain_name(schema.target + label)]
+        return schema.classes.index(max(whole or named, key=len))
+
+    found = [class_of(name) for name in answers]
+    if sorted(found) != list(range(len(schema.classes))):
+        raise InputError(
+            f"{sample.name} should have one column for each of the classes {listed(schema.classes)}."
+        )
+    return found
+
+
+def _spellings(shown: list[str], classes: list[str]) -> list[str] | None:
+    """Each class as the sample would spell it, or None if the sample's values are not labels."""
+    if set(shown) <= set(classes):
+        return classes
+    meanings = [meaning(label) for label in classes]
+    if set(meanings) == {0, 1}:
+        for pair in SPELLINGS:
+            if set(shown) <= set(pair):
+                return [pair[value == 1] for value in meanings]
+    if not set(map(meaning, shown)) <= set(meanings):
+        return None
+    as_shown = {meaning(text): text for text in shown if isinstance(meaning(text), str)}
+    return [as_shown.get(value, label) for value, label in zip(meanings, classes, strict=True)]
+
+
+def check_against_sample(submission: Path, sample_path: Path, schema: Schema) -> None:
+    """The last look before a file goes to Kaggle."""
+    ours, sample = read_sample(submission, schema)[0], read_sample(sample_path, schema)[0]
+    if ours.cells.keys() != sample.cells.keys():
+        raise InputError(
+            f"the submission has the columns {listed(ours.cells)}, but {sample_path} has "
+            f"{listed(sample.cells)}. Set data.sample_submission and run again."
+        )
+    heading = next(iter(ours.cells))
+    _order(sample, heading, read_ids(ours, heading))

@@ -1,0 +1,1 @@
+"""How good a config is, and whether another is better."""

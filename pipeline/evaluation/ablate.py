@@ -1,0 +1,51 @@
+"""What each feature is worth: the config with it, against the config without."""
+
+from typing import NamedTuple
+
+from pipeline.errors import InputError, blame
+from pipeline.evaluation.paired import Difference, difference
+from pipeline.evaluation.study import Study
+from pipeline.evaluation.validate import WARM_ROWS, validate_each
+from pipeline.observer import SILENT, Observer
+
+VERDICTS = {"worse": "helps", "better": "harms", "within noise": "within noise"}
+
+
+class Worth(NamedTuple):
+    """The change when one feature is dropped."""
+
+    feature: str
+    log_loss: Difference
+    metric: Difference
+    verdict: str | None  # none unless both fits converged
+
+    def summary(self) -> dict[str, object]:
+        return {**self._asdict(), "log_loss": self.log_loss.summary(), "metric": self.metric.summary()}
+
+
+def ablate(study: Study, observer: Observer = SILENT) -> list[Worth]:
+    """The feature whose loss hurts most comes first."""
+    config = study.config
+    terms, metric = config.terms, config.validation.metric
+    if not len(study.folds):
+        with blame("validation", "folds"):
+            raise InputError("ablate compares validation scores. Turn validation on.")
+    everything = range(len(terms))
+    choices = [everything, *([at for at in everything if at != dropped] for dropped in everything)]
+    near = study.train().scorer if study.table.rows > WARM_ROWS else None
+    whole, *parts = (
+        result.scores for result in validate_each(study, choices, {"log_loss", metric}, near, observer)
+    )
+    found = []
+    for term, part in zip(terms, parts, strict=True):
+        loss, score = difference(whole, part, "log_loss"), difference(whole, part, metric)
+        assert loss and score
+        found.append(
+            Worth(
+                term.label,
+                loss,
+                score,
+                VERDICTS[loss.verdict] if whole.converged and part.converged else None,
+            )
+        )
+    return sorted(found, key=lambda worth: -worth.log_loss.change)

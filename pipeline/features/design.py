@@ -1,0 +1,139 @@
+"""Lay the features' blocks side by side as the model's matrix, and hand its weights back out to them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pipeline import limits
+from pipeline.arrays import Floats, Ints
+from pipeline.features.feature import Block, Feature
+from pipeline.model.matrix import Matrix, Sparse
+from pipeline.model.problem import Labels, Problem
+from pipeline.model.scaling import centre_and_spread
+from pipeline.model.settings import Settings
+
+SMALL = 150_000  # cells; below this, one-hot blocks are quicker written out than SciPy is imported
+
+
+@dataclass(frozen=True)
+class Design:
+    problem: Problem
+    places: list[Ints]  # for each block, (cells, width): the matrix's columns, or -1 for a reference level
+    typical: list[Floats]  # for each block, the mix of its cells that stands in for an unseen one
+
+    def hand_out(self, slopes: Floats) -> list[Floats]:
+        """Each block's weights, as `Block.push` takes them."""
+        padded = np.concatenate([slopes, np.zeros((*slopes.shape[:-1], 1))], axis=-1)
+        weights = (padded[..., places] for places in self.places)
+        return [
+            np.concatenate([own, (mix @ own)[..., None, :]], axis=-2)
+            for own, mix in zip(weights, self.typical, strict=True)
+        ]
+
+    def column_names(self, features: Sequence[Feature]) -> list[str]:
+        names = [""] * (self.problem.X.columns + 1)
+        for feature, places in zip(features, self.places, strict=True):
+            for name, place in zip(feature.names(), places.ravel().tolist(), strict=True):
+                names[place] = name
+        return names[:-1]
+
+    def gather(self, weights: Sequence[Floats]) -> Floats:
+        """The slopes again, from weights for each block's cells."""
+        slopes = np.zeros((*weights[0].shape[:-2], self.problem.X.columns + 1))
+        for places, own in zip(self.places, weights, strict=True):
+            slopes[..., places] = own
+        return slopes[..., :-1]
+
+
+def design(blocks: Sequence[Block], labels: Labels, settings: Settings) -> Design:
+    rows, terms = len(labels.codes), sum(block.cells * block.width for block in blocks)
+    numbers = sum(block.width for block in blocks)
+    outputs = 1 if labels.classes == 2 else labels.classes
+    limits.refuse_above(
+        limits.TERMS, terms * outputs, "the number of weights", "Use min_count, or cross less."
+    )
+    limits.refuse_above(limits.NUMERIC_TERMS, numbers, "the number of numeric terms", "Use fewer features.")
+    limits.refuse_above(
+        limits.DENSE_CELLS, rows * numbers, "rows times numeric terms", "Use fewer features or rows."
+    )
+
+    is_dense = [block.codes is None or rows * terms <= SMALL or block.cells <= 2 for block in blocks]
+    references = _references(blocks, settings)
+    places: list[Ints] = [np.empty(0, np.int64)] * len(blocks)
+    presets, columns, split = [np.empty(0)], 0, 0
+    for index in sorted(range(len(blocks)), key=lambda index: not is_dense[index]):
+        block, dropped = blocks[index], int(references[index])
+        places[index] = np.arange(block.cells * block.width).reshape(block.cells, -1) + columns - dropped
+        places[index][:dropped] = -1
+        presets.append(np.tile(_preset(block, labels, settings), block.cells - dropped))
+        columns += len(presets[-1])
+        split = columns if is_dense[index] else split
+
+    dense = np.empty((split, rows))
+    for block, own in (
+        (block, own) for block, own, chosen in zip(blocks, places, is_dense, strict=True) if chosen
+    ):
+        _write(block, own, dense)
+    coded = [
+        (block, own - split)
+        for block, own, chosen in zip(blocks, places, is_dense, strict=True)
+        if not chosen
+    ]
+    X = Matrix(dense.T, _sparse(coded, rows, columns - split) if coded else None)
+    return Design(
+        Problem(X, labels, np.concatenate(presets)), places, [_typical(block, settings) for block in blocks]
+    )
+
+
+def _references(blocks: Sequence[Block], settings: Settings) -> list[bool]:
+    """A category's cells sum to the bias. A penalty settles that; else the first cell is held at 0."""
+    references = [block.numbers is None and not settings.penalised for block in blocks]
+    if not settings.bias and any(references):
+        references[references.index(True)] = False
+    return references
+
+
+def _preset(block: Block, labels: Labels, settings: Settings) -> Floats:
+    if block.numbers is None or not block.numbers.scaled:
+        return np.ones(block.width)
+    if block.codes is None:
+        return np.full(block.width, np.nan)
+    return centre_and_spread(settings.scale, block.numbers.values.T, labels.counts)[
+        1
+    ]  # one scale for all cells
+
+
+def _typical(block: Block, settings: Settings) -> Floats:
+    """Without a penalty a rare level's weight can be wild, so there the levels count by their rows."""
+    if block.codes is None or settings.penalised:
+        return np.full(block.cells, 1 / block.cells)
+    return np.asarray(np.bincount(block.codes, minlength=block.cells) / len(block.codes))
+
+
+def _write(block: Block, places: Ints, dense: Floats) -> None:
+    kept = np.flatnonzero(places[:, 0] >= 0)
+    if not len(kept):
+        return
+    target = dense[places[kept[0], 0] : places[-1, -1] + 1].reshape(len(kept), block.width, -1)
+    target[:] = 1 if block.numbers is None else block.numbers.values
+    if block.codes is not None:
+        target *= (block.codes == kept[:, None])[:, None]
+
+
+def _sparse(coded: Sequence[tuple[Block, Ints]], rows: int, columns: int) -> Sparse:
+    """Every row has one entry for each number of each block, so the arrays are plain rectangles."""
+    from scipy.sparse import csr_array
+
+    entries = sum(block.width for block, _ in coded)
+    indices, values = np.empty((entries, rows), np.int32), np.ones((entries, rows))
+    entry = 0
+    for block, places in coded:
+        own = slice(entry, entry := entry + block.width)
+        indices[own] = np.maximum(places, places[places >= 0].min()).astype(np.int32).T[:, block.codes]
+        if block.numbers is not None:
+            values[own] = block.numbers.values
+        elif places[0, 0] < 0:
+            values[own] = block.codes != 0
+    starts = np.arange(rows + 1, dtype=np.int32) * np.int32(entries)
+    return csr_array((values.T.ravel(), indices.T.ravel(), starts), shape=(rows, columns))

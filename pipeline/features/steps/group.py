@@ -1,0 +1,95 @@
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+
+from pipeline.data.column import Column, stack
+from pipeline.data.keys import Keys, any_missing, find, group
+from pipeline.data.table import Table
+from pipeline.errors import InputError, blame, quoted
+from pipeline.features.expressions import check_spelling, holds, parse
+from pipeline.features.statistics import Statistic, by_group
+from pipeline.features.steps.step import Made, Step, Training
+from pipeline.options import Name, Names, State, doc
+
+
+class GroupStep(Step, frozen=True):
+    """A step that tells each row something of the rows that share its key."""
+
+    name: Annotated[Name, doc("The new column.")]
+    by: Annotated[Names, doc("The columns whose values make a group. A row that lacks one is in no group.")]
+    where: Annotated[
+        Name | None, doc("An expression. Only rows that pass it count, though every row gets a result.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        with blame("where"):
+            parse(self.where or "true")
+
+    @property
+    def reads(self) -> list[str]:
+        return [*self.by, *parse(self.where or "true").columns]
+
+    @property
+    def makes(self) -> list[str]:
+        return [self.name]
+
+
+class Summary(State, frozen=True):
+    keys: Keys
+    values: Column
+
+
+class Group(GroupStep, frozen=True, kw_only=True):
+    """A statistic of the row's group: `group: {name: TicketSize, by: Ticket, stat: count, scope: all}`.
+
+    A key that was never seen is a group of one, with missing statistics.
+    """
+
+    key = "group"
+    state: ClassVar[Any] = Summary
+
+    stat: Annotated[Statistic, doc("What to work out. Missing values are left out.")] = "count"
+    column: Annotated[Name | None, doc("The column that it is of. `count` needs none.")] = None
+    scope: Annotated[
+        Literal["train", "all"], doc("`all` reads the features, never the labels, of train and test rows.")
+    ] = "train"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.stat != "count" and not self.column:
+            raise InputError(f"the {self.stat} of what? Add a column.")
+
+    @property
+    def reads(self) -> list[str]:
+        return super().reads + ([self.column] if self.column else [])
+
+    @property
+    def learns(self) -> bool:
+        return self.scope == "train"
+
+    @property
+    def reads_all_rows(self) -> bool:
+        return self.scope == "all"
+
+    def fit(self, training: Training) -> tuple[Summary, Made]:
+        check_spelling(self.where or "true", training.table)
+        tables = [training.table, *(training.others if self.reads_all_rows else [])]
+        keys, groups = group([stack([table[name] for table in tables]) for name in self.by])
+        counted = stack([self._counted(table) for table in tables])
+        state = Summary(keys, by_group(self.stat, counted, quoted(self.column), groups, len(keys[0])))
+        return state, self._values(state, groups[: training.table.rows], training.table)
+
+    def apply(self, state: Summary, table: Table) -> Made:
+        return self._values(state, find(state.keys, table.select(self.by)), table)
+
+    def _counted(self, table: Table) -> Column:
+        """The values that enter the statistic, and missing for the rows that do not count."""
+        column = table[self.column] if self.column else Column.number(np.ones(table.rows))
+        return column.blanked(~holds(self.where, table)) if self.where else column
+
+    def _values(self, state: Summary, groups: Any, table: Table) -> Made:
+        alone = (groups < 0) | any_missing(table.select(self.by))
+        values = state.values.pick(np.where(alone, -1, groups))
+        if self.stat == "count":
+            values = Column.number(np.where(alone, ~self._counted(table).missing, values.values))
+        return {self.name: values}

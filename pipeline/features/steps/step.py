@@ -1,0 +1,86 @@
+"""What every step is."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
+
+from msgspec.structs import replace
+
+from pipeline.data.column import Column
+from pipeline.data.table import Table
+from pipeline.errors import InputError
+from pipeline.model.problem import Labels
+from pipeline.options import Choice, Name, Names, doc
+
+Made = dict[str, Column]
+
+
+class Training(NamedTuple):
+    """All that a step may learn from."""
+
+    table: Table
+    labels: Labels
+    classes: list[str]
+    others: list[Table]  # held-out and test rows, which have no labels here
+
+
+class Step(Choice, frozen=True):
+    """Learns plain state from the training rows, then makes columns for any rows from that state alone."""
+
+    state: ClassVar[Any] = None  # the type of what `learn` returns
+
+    @property
+    def reads(self) -> list[str]:
+        raise NotImplementedError
+
+    @property
+    def makes(self) -> list[str]:
+        raise NotImplementedError
+
+    @property
+    def learns(self) -> bool:
+        """Whether its columns depend on which rows it is trained on. If so, every fold refits it."""
+        return False
+
+    @property
+    def reads_all_rows(self) -> bool:
+        return False
+
+    def learn(self, training: Training) -> Any:
+        return None
+
+    def apply(self, state: Any, table: Table) -> Made:
+        raise NotImplementedError
+
+    def fit(self, training: Training) -> tuple[Any, Made]:
+        """The state, and the training rows' own values."""
+        state = self.learn(training)
+        return state, self.apply(state, training.table)
+
+
+class ColumnStep(Step, frozen=True):
+    """A step that turns one column into another."""
+
+    columns: Annotated[Names, doc("The column, or several.")]
+    name: Annotated[Name | None, doc("A new column for the result. Default: it replaces the old one.")] = None
+
+    def __post_init__(self) -> None:
+        if self.name and len(self.columns) > 1:
+            raise InputError("one name cannot serve several columns. Remove it, or write a step for each.")
+
+    def each(self) -> Sequence[Self]:
+        return [replace(self, columns=[column]) for column in self.columns]
+
+    @property
+    def column(self) -> str:
+        return self.columns[0]
+
+    @property
+    def reads(self) -> list[str]:
+        return self.columns
+
+    @property
+    def makes(self) -> list[str]:
+        return [self.name] if self.name else self.columns
+
+    def result(self, table: Table, column: Column) -> Made:
+        return {self.name or table.name_of(self.column): column}

@@ -1,0 +1,1 @@
+"""Logistic regression from scratch. Arrays in, arrays out: nothing here knows of tables or files."""

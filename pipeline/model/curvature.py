@@ -1,0 +1,103 @@
+"""How Newton's method knows the curvature H when H fits in memory. `implicit.py` covers the rest."""
+
+from typing import Protocol
+
+import numpy as np
+
+from pipeline.arrays import Bools, Floats
+from pipeline.model.hessian import hessian, pin_class_sums
+from pipeline.model.objective import Objective, Point
+from pipeline.model.sampling import sample
+
+DAMPING = 1e-13  # keeps H invertible when columns duplicate one another
+
+
+class Curvature(Protocol):
+    def move_to(self, point: Point) -> None: ...
+
+    def times(self, vector: Floats) -> Floats:
+        """H v."""
+
+    def solve(self, vector: Floats, free: Bools | None = None) -> Floats:
+        """The x with H x = v; if `free` is given, only those entries of x move and of v count."""
+
+
+class Exact:
+    """The whole Hessian, afresh at every point."""
+
+    H: Floats
+
+    def __init__(self, objective: Objective) -> None:
+        self.objective = objective
+
+    def move_to(self, point: Point) -> None:
+        self.H = pin_class_sums(hessian(self.objective, point.weights), self.objective)
+
+    def times(self, vector: Floats) -> Floats:
+        return (self.H @ vector.ravel()).reshape(vector.shape)
+
+    def solve(self, vector: Floats, free: Bools | None = None) -> Floats:
+        chosen = slice(None) if free is None else free.ravel()
+        H, units = unit_diagonal(self.H[chosen][:, chosen])
+        H.flat[:: len(H) + 1] = 1 + DAMPING
+        solution = np.zeros(vector.size)
+        solution[chosen] = np.linalg.solve(H, vector.ravel()[chosen] / units) / units
+        return solution.reshape(vector.shape)
+
+
+class Sampled(Exact):
+    """For many rows: the Hessian of a sample, corrected after each step by what the true gradient did.
+
+    Curvature only steers. The loss and gradient always come from all the rows, so a poor sample
+    costs steps, not accuracy; and when the steps gain too slowly, the sample grows.
+    """
+
+    def __init__(self, objective: Objective, rows: int) -> None:
+        super().__init__(objective)
+        self.rows, self.sample = rows, sample(objective, rows)
+        self.path: list[Point] = []  # since H was last measured
+
+    def move_to(self, point: Point) -> None:
+        self.path.append(point)
+        losses = [point.loss for point in self.path]
+        stalled = len(losses) > 4 and losses[-2] - losses[-1] > 0.02 * (losses[-4] - losses[-3])
+        if stalled and self.rows < self.objective.X.rows:
+            self.rows *= 4
+            self.sample = sample(self.objective, self.rows)
+        if len(losses) == 1 or stalled or losses[-1] < 0.85 * losses[0]:
+            self.H, self.path = self._measure(point.weights), [point]
+        else:
+            self._correct(self.path[-2], point)
+
+    def _measure(self, weights: Floats) -> Floats:
+        """Single precision is twice as fast, and will do unless some columns nearly duplicate others."""
+        if self.objective.X.raw.sparse is None:
+            H = pin_class_sums(hessian(self.sample, weights, np.float32), self.objective)
+            if _well_conditioned(H):
+                return H
+        return pin_class_sums(hessian(self.sample, weights), self.objective)
+
+    def _correct(self, before: Point, after: Point) -> None:
+        """The BFGS update: the least change to H that explains the last change of gradient."""
+        move, seen = (after.weights - before.weights).ravel(), (after.gradient - before.gradient).ravel()
+        foreseen = self.H @ move
+        if move @ seen > 0 and move @ foreseen > 0:
+            pair = np.array([seen, foreseen])
+            self.H += (pair.T / [move @ seen, -(move @ foreseen)]) @ pair
+
+
+def unit_diagonal(H: Floats) -> tuple[Floats, Floats]:
+    """H in the units that put ones on its diagonal, where no column's size can swamp another's."""
+    diagonal = H.diagonal()
+    units = np.sqrt(np.where(diagonal > 0, diagonal, 1.0))
+    return H / units / units[:, None], units
+
+
+def _well_conditioned(H: Floats) -> bool:
+    if not np.isfinite(H).all():
+        return False
+    try:
+        np.linalg.cholesky(unit_diagonal(H)[0] - 1e-5 * np.eye(len(H)))
+    except np.linalg.LinAlgError:
+        return False
+    return True

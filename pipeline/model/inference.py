@@ -1,0 +1,82 @@
+"""How sure each weight is, and which columns duplicate one another."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline import limits
+from pipeline.arrays import Floats
+from pipeline.model.curvature import unit_diagonal
+from pipeline.model.fit import Fit
+from pipeline.model.hessian import hessian, pin_class_sums
+from pipeline.model.objective import Objective
+from pipeline.parallel import one_blas_thread
+
+Z_95 = 1.959963984540054
+FLAT = 1e-11  # of a matrix with a unit diagonal, an eigenvalue this small is a zero
+
+
+class Inference(NamedTuple):
+    errors: Floats | None  # standard errors in own units, the bias first; NaN where a weight is arbitrary
+    duplicates: list[list[int]]  # sets of columns of which one is a mix of the others; -1 is the bias
+
+
+def infer(fit: Fit, rows: float) -> Inference:
+    objective = fit.objective
+    if math.prod(objective.shape) > limits.INFERENCE_TERMS:
+        return Inference(None, [])
+    with one_blas_thread():
+        H = hessian(objective, fit.solution.weights) if fit.converged else None
+        duplicates = _duplicates(objective, H)
+        if H is None or objective.l1 is not None:
+            return Inference(None, duplicates)
+        errors = _standard_errors(objective, H * rows)
+    if objective.l2 is None:
+        for column in {column for columns in duplicates for column in columns}:
+            errors[..., column + objective.X.scaling.bias] = np.nan
+    return Inference(errors, duplicates)
+
+
+def p_value(z: float) -> float:
+    """The chance that a standard normal lands further from zero than z."""
+    return math.erfc(abs(z) / math.sqrt(2))
+
+
+def _standard_errors(objective: Objective, information: Floats) -> Floats:
+    """The weights' covariance is the inverse of the summed loss's Hessian."""
+    H, units = unit_diagonal(pin_class_sums(information, objective))
+    values, vectors = np.linalg.eigh(H)
+    kept = values > FLAT
+    # Each row of `spread` is an independent wobble of the weights; together they make the covariance.
+    spread = (vectors[:, kept] / np.sqrt(values[kept]) / units[:, None]).T.reshape(-1, *objective.shape)
+    if objective.outputs > 1:
+        spread = spread - spread.mean(axis=1, keepdims=True)
+    scaling = objective.X.scaling
+    slopes, bias = scaling.to_own_units(spread)
+    errors: Floats = np.sqrt((scaling.with_bias(bias, slopes) ** 2).sum(axis=0))
+    return errors
+
+
+def _duplicates(objective: Objective, H: Floats | None) -> list[list[int]]:
+    """Take the columns in order, and find each one that the earlier ones explain in full."""
+    columns, scaling = objective.X.columns, objective.X.scaling
+    if H is None:
+        gram = hessian(
+            replace(objective, y=objective.y.reshape(-1, objective.X.rows)[0], l2=None), np.zeros(columns)
+        )
+    else:
+        gram = H[:columns, :columns] - (0 if objective.l2 is None else np.diag(objective.l2))
+    gram, _ = unit_diagonal(np.where(np.abs(gram) > 1e-18, gram, 0))
+    # Row j of `mixes` is the mix of columns that gives column j's part that no earlier column has.
+    mixes, found = np.zeros_like(gram), []
+    for column in range(columns):
+        overlaps = mixes[:column, :column] @ gram[:column, column]
+        mix = np.append(-overlaps @ mixes[:column, :column], 1.0)
+        left = gram[column, column] - overlaps @ overlaps
+        if left > 10 * FLAT:
+            mixes[column, : column + 1] = mix / np.sqrt(left)
+        else:
+            found.append((np.flatnonzero(np.abs(mix) > 1e-5) - scaling.bias).tolist())
+    return found

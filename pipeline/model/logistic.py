@@ -1,0 +1,66 @@
+"""The sigmoid and the loss, and their forms for more than two classes. docs/method.md derives them.
+
+A logit is a log odds. Two classes have one logit per row, shape (rows,). More classes have one
+per class and row, shape (classes, rows).
+"""
+
+import numpy as np
+
+from pipeline.arrays import Floats, Ints
+
+
+def sigmoid(z: Floats) -> Floats:
+    """1 / (1 + e^-z). The cap keeps e^-z finite, and touches only results below 1e-304."""
+    return np.reciprocal(1.0 + np.exp(np.minimum(-z, 700.0)))
+
+
+def sigmoid_derivative(z: Floats) -> Floats:
+    """s(z) (1 - s(z)), with s(-z) for 1 - s(z), which would round to 0 for a large z."""
+    return sigmoid(z) * sigmoid(-z)
+
+
+def cross_entropy(z: Floats, y: Floats) -> Floats:
+    """Each row's loss -[y log p + (1 - y) log(1 - p)], which for p = sigmoid(z) is log(1 + e^z) - y z."""
+    softplus = np.maximum(np.log1p(np.exp(np.minimum(z, 40.0))), z)  # past 40 it is z to the last digit
+    losses: Floats = softplus - y * z
+    return losses
+
+
+def softmax(z: Floats) -> Floats:
+    """e^z over its sum across classes. Taking off the largest logit changes nothing and avoids overflow."""
+    odds: Floats = np.exp(z - z.max(axis=0))
+    odds /= odds.sum(axis=0)
+    return odds
+
+
+def softmax_cross_entropy(z: Floats, y: Floats) -> Floats:
+    """Each row's loss -log p(its class), where y is one-hot."""
+    z = z - z.max(axis=0)
+    losses: Floats = np.log(np.exp(z).sum(axis=0)) - (y * z).sum(axis=0)
+    return losses
+
+
+def targets(labels: Ints, classes: int) -> Floats:
+    """Class numbers as the 0s and 1s that the loss takes, in the shape of the logits."""
+    return np.asarray(labels == (1 if classes == 2 else np.arange(classes)[:, None]), np.float64)
+
+
+def expected(z: Floats) -> Floats:
+    """The probability of each target, in the shape of the logits."""
+    return sigmoid(z) if z.ndim == 1 else softmax(z)
+
+
+def row_losses(z: Floats, y: Floats) -> Floats:
+    return cross_entropy(z, y) if z.ndim == 1 else softmax_cross_entropy(z, y)
+
+
+def probabilities(z: Floats) -> Floats:
+    """One row per class, for two classes too."""
+    return np.stack([sigmoid(-z), sigmoid(z)]) if z.ndim == 1 else softmax(z)
+
+
+def decide(z: Floats, threshold: float = 0.5) -> Ints:
+    """The predicted class: the second of two if its probability reaches the threshold, else the likeliest."""
+    if z.ndim > 1:
+        return np.asarray(z.argmax(axis=0))
+    return np.asarray(z >= np.log(threshold / (1 - threshold)), np.int8)

@@ -1,0 +1,134 @@
+"""The one matrix interface under every solver: X w, X' r and X' W X.
+
+Weights have shape (columns,), or (classes, columns); the rows are always the last axis of a result.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pipeline.arrays import Floats, Ints
+from pipeline.parallel import split
+
+Sparse = Any  # a SciPy CSR array; SciPy is slow to import, so small tables never touch it
+
+BLOCK_CELLS = 2**19  # a block of this many numbers is still in the cache when it is read again
+
+
+class Matrix:
+    """Dense columns, then sparse ones."""
+
+    def __init__(self, dense: Floats, sparse: Sparse | None = None) -> None:
+        self.dense, self.sparse = dense, sparse
+        self.sparse_transposed = None if sparse is None else sparse.T
+        self.rows, self.split = dense.shape
+        self.columns: int = self.split + (0 if sparse is None else sparse.shape[1])
+        self.cells: int = dense.size + (0 if sparse is None else sparse.nnz)
+
+    def times(self, weights: Floats) -> Floats:
+        """X w."""
+        if self.sparse is None:
+            return weights @ self.dense.T
+        product: Floats = np.ascontiguousarray((self.sparse @ weights[..., self.split :].T).T)
+        if self.split:
+            product += weights[..., : self.split] @ self.dense.T
+        return product
+
+    def transposed_times(self, values: Floats) -> Floats:
+        """X' r."""
+        product = values @ self.dense
+        if self.sparse_transposed is None:
+            return product
+        return np.concatenate([product, (self.sparse_transposed @ values.T).T], axis=-1)
+
+    def gram(self, weights: Floats) -> Floats:
+        """X' W X for row weights that are not negative."""
+        roots = np.sqrt(weights).astype(self.dense.dtype, copy=False)[:, None]
+        if self.sparse is None or self.mostly_full():
+            weighted = self.to_dense() * roots
+            return weighted.T @ weighted  # NumPy sees the symmetry and does half the work
+        dense, sparse = self.dense * roots, self.sparse.copy()
+        sparse.data *= np.repeat(roots, np.diff(sparse.indptr))
+        mixed = sparse.T @ dense
+        return np.block([[dense.T @ dense, mixed.T], [mixed, (sparse.T @ sparse).toarray()]])
+
+    def squared(self) -> "Matrix":
+        return Matrix(self.dense**2, None if self.sparse is None else self.sparse.power(2))
+
+    def mostly_full(self) -> bool:
+        """Whether BLAS on all the cells beats sparse algebra on the stored ones."""
+        return bool(self.rows * self.columns <= 8 * self.cells)
+
+    def to_dense(self) -> Floats:
+        if self.sparse is None:
+            return self.dense
+        return np.hstack([self.dense, self.sparse.toarray()], dtype=self.dense.dtype)
+
+    def take(self, rows: slice | Ints) -> "Matrix":
+        return Matrix(self.dense[rows], None if self.sparse is None else self.sparse[rows])
+
+    def blocks(self, classes: int = 1) -> list[slice]:
+        """Cache-sized stretches of rows. Each yields a whole gradient, so wide data gets fewer."""
+        cells = self.cells + 8 * classes * self.rows  # the logits and their kin need cache too
+        count = min(cells // max(BLOCK_CELLS // 2, 2 * self.columns * classes), self.rows)
+        return split(self.rows, 1 if count < 2 else 2 * max(1, count // 4))
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """x becomes (x - shift) / scale, and a column of ones comes first if there is a bias."""
+
+    shift: Floats
+    scale: Floats
+    bias: bool
+
+    def to_own_units(self, weights: Floats) -> tuple[Floats, Floats]:
+        """The slopes and the bias that give the same logits from the unscaled columns."""
+        slopes = weights[..., self.bias :] / self.scale
+        return slopes, weights[..., 0] - slopes @ self.shift if self.bias else np.zeros(weights.shape[:-1])
+
+    def from_own_units(self, slopes: Floats, bias: Floats) -> Floats:
+        return self.with_bias(bias + slopes @ self.shift, slopes * self.scale)
+
+    def with_bias(self, first: Floats | float, rest: Floats) -> Floats:
+        return np.concatenate([np.asarray(first)[..., None], rest], axis=-1) if self.bias else rest
+
+
+class Scaled:
+    """A matrix seen through a scaling. Scaling the weights instead saves a copy of the data."""
+
+    def __init__(self, raw: Matrix, scaling: Scaling) -> None:
+        self.raw, self.scaling = raw, scaling
+        self.rows, self.columns = raw.rows, raw.columns + scaling.bias
+
+    def times(self, weights: Floats) -> Floats:
+        slopes, bias = self.scaling.to_own_units(weights)
+        product = self.raw.times(slopes)
+        product += bias[..., None]
+        return product
+
+    def transposed_times(self, values: Floats) -> Floats:
+        total, scaling = values.sum(axis=-1), self.scaling
+        product = self.raw.transposed_times(values) - total[..., None] * scaling.shift
+        return scaling.with_bias(total, product / scaling.scale)
+
+    def take(self, rows: slice | Ints) -> "Scaled":
+        return Scaled(self.raw.take(rows), self.scaling)
+
+    def written_out(self, dtype: type[np.floating[Any]] = np.float64) -> Matrix:
+        """The scaled matrix itself. Sparse columns are never shifted, so they stay sparse."""
+        raw, scaling = self.raw, self.scaling
+        dense = np.empty((raw.rows, raw.split + scaling.bias), dtype, "F" if np.isfortran(raw.dense) else "C")
+        dense[:, : scaling.bias] = 1
+        columns = dense[:, scaling.bias :]
+        np.subtract(raw.dense, scaling.shift[: raw.split], out=columns, casting="same_kind")
+        columns *= (1 / scaling.scale[: raw.split]).astype(dtype)
+        if raw.sparse is None:
+            return Matrix(dense)
+        sparse, scale = raw.sparse, scaling.scale[raw.split :]
+        values = sparse.data if (scale == 1).all() else sparse.data / scale[sparse.indices]
+        return Matrix(
+            dense,
+            type(sparse)((values.astype(dtype, copy=False), sparse.indices, sparse.indptr), sparse.shape),
+        )

@@ -1,0 +1,78 @@
+"""Newton's method: jump to the bottom of the parabola that matches the objective here, and repeat."""
+
+import numpy as np
+
+from pipeline.arrays import Floats
+from pipeline.model.curvature import Curvature, Exact, Sampled
+from pipeline.model.implicit import Implicit
+from pipeline.model.lasso import lasso_step
+from pipeline.model.objective import Objective, Point, Solution
+
+MOST_STEPS = 200
+SMALLEST_LOSS = 1e-3  # the tolerance is relative to the loss, which under separation heads for zero
+
+
+def newton(objective: Objective, weights: Floats, curvature: Curvature, tolerance: float) -> Solution:
+    here = objective.at(weights)
+    losses = [here.loss]
+    for _ in range(MOST_STEPS):
+        curvature.move_to(here)
+        if objective.l1 is None:
+            move = -curvature.solve(here.gradient)
+        else:
+            move = lasso_step(here, curvature, objective.l1)
+        # The fall that the slope promises. Near the optimum, half of it is all there is left to gain.
+        promised = -float(np.vdot(here.gradient, move))
+        promised += objective.l1_penalty(here.weights) - objective.l1_penalty(here.weights + move)
+        if abs(promised) / 2 <= tolerance * max(here.loss, SMALLEST_LOSS):
+            return Solution(here.weights + move, losses, True, last_move=move)
+        there = _line_search(objective, here, move, promised)
+        if there is None:
+            break
+        here = there
+        losses.append(here.loss)
+    return Solution(here.weights, losses, False)
+
+
+def _line_search(objective: Objective, here: Point, move: Floats, promised: float) -> Point | None:
+    """Shorten the move until the loss falls by a fair part of what was promised (Armijo's rule)."""
+    for length in (0.5**halvings for halvings in range(60 if promised > 0 else 0)):
+        there = objective.at(here.weights + length * move)
+        if there.loss <= here.loss * (1 + 1e-15) - 1e-4 * length * promised:
+            return there
+    return None
+
+
+def hessian_fits(objective: Objective) -> bool:
+    """Whether forming and solving H costs less than the many products that conjugate gradients need."""
+    size = objective.X.columns * objective.outputs
+    return size <= 400 or (size <= 2500 and size**2 <= 2 * objective.X.raw.cells * objective.outputs)
+
+
+def full_newton(objective: Objective, weights: Floats, tolerance: float | None) -> Solution:
+    """Newton's method on the true curvature. Its last step squares the error, so 1e-11 leaves none."""
+    if hessian_fits(objective):
+        return newton(objective, weights, Exact(objective), tolerance or 1e-11)
+    return newton(objective, weights, Implicit(objective), tolerance or _loose_if_large(objective))
+
+
+def auto(objective: Objective, weights: Floats, tolerance: float | None, warm: bool) -> Solution:
+    """Newton's method with the cheapest curvature that suits the data's shape."""
+    if not hessian_fits(objective) or len(objective.blocks) == 1:
+        return full_newton(objective, weights, tolerance)
+    rows, columns = objective.X.rows, objective.X.columns
+    curvature = Sampled(objective, max(40 * columns, 3 * rows // (20 + columns * objective.outputs // 8)))
+    if not warm:
+        weights = _rough_fit(curvature.sample, weights)
+    return newton(objective, weights, curvature, tolerance or _loose_if_large(objective))
+
+
+def _rough_fit(objective: Objective, weights: Floats) -> Floats:
+    """A start near the optimum of a sample, for the price of about one pass over all the rows."""
+    noise = weights.size / objective.X.rows
+    return newton(objective, weights, Sampled(objective, max(2000, 10 * objective.X.columns)), noise).weights
+
+
+def _loose_if_large(objective: Objective) -> float:
+    """Digits cost passes over the data here, so large fits stop once they are well within 1e-8."""
+    return 1e-14 if objective.X.raw.cells < 1_000_000 and objective.X.rows < 20_000 else 5e-9

@@ -1,0 +1,136 @@
+"""Gather what fits this model, and fill in the page."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from pipeline.errors import InputError
+from pipeline.evaluation.metrics import METRICS
+from pipeline.evaluation.scores import TITLES
+from pipeline.files import decode, read_bytes
+from pipeline.model.problem import Labels
+from pipeline.runs.findings import odds_ratio
+from pipeline.runs.run import Run
+
+MOST_TERMS = 30
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def render(run: Run) -> str:
+    from pipeline.report import canvas, checks, effects, rows, training
+
+    model, findings, logits = run.model, run.findings, run.arrays.get("logits")
+    classes, labels, notes = model.schema.classes, _labels(run), list(findings.notes)
+    try:
+        study = run.study
+    except InputError as error:
+        study = None
+        notes.append(f"The parts that show the data are left out: {error}")
+    with canvas.style():
+        pictures = {
+            "training": training.curves(findings, run.converged)
+            + (training.boundaries(model, findings, study) if study else []),
+            "effects": effects.effects(model),
+            "checks": [] if logits is None else checks.pictures(logits, labels, classes),
+        }
+    return _TEMPLATES.get_template("page.html").render(
+        **_headline(run),
+        notes=notes,
+        pictures=pictures,
+        checkpoints=[
+            (step, findings.losses[step]) for step in training.checkpoints(len(findings.losses) - 1)
+        ],
+        odds=_odds(run),
+        confusion=None
+        if logits is None
+        else checks.confusion_table(logits, labels, classes, model.threshold),
+        groups=study and logits is not None and rows.errors_by_group(model, study, logits),
+        mistakes=study and logits is not None and rows.mistakes(model, study, logits),
+        missing=study and rows.missing_values(model, study),
+        config=decode(read_bytes(run.file("config.yaml")), "config.yaml"),
+    )
+
+
+def render_card(run: Run) -> str:
+    """For a notebook."""
+    return _TEMPLATES.get_template("card.html").render(
+        **_headline(run), notes=run.notes, terms=run.findings.coefficients(MOST_TERMS)
+    )
+
+
+def _labels(run: Run) -> Labels:
+    return Labels(run.arrays["labels"], len(run.model.schema.classes), run.arrays.get("weights"))
+
+
+def _headline(run: Run) -> dict[str, Any]:
+    """Each score beside that of a model that knows only how common each class is."""
+    labels, scores = _labels(run), run.record.scores
+    logs = np.log(np.bincount(labels.codes, labels.counts, labels.classes))
+    guess = (logs[1] - logs[0] if labels.classes == 2 else logs[:, None]) + np.zeros(len(labels.codes))
+    found = [
+        ("training accuracy", run.record.train.accuracy, None, "accuracy"),
+        ("training loss", run.record.train.loss, None, "log_loss"),
+    ]
+    cards = (
+        [
+            (TITLES[name], scores.mean(name), scores.std_error(name), name)
+            for name in sorted(METRICS, key=lambda name: name != scores.metric)
+        ]
+        if scores
+        else found
+    )
+    return {
+        "record": run.record,
+        "schema": run.model.schema,
+        "findings": run.findings,
+        "cards": [
+            (title, mean, error, METRICS[name](guess, labels, 0.5))
+            for title, mean, error, name in cards
+            if mean is not None
+        ],
+    }
+
+
+def _odds(run: Run) -> dict[str, Any]:
+    """Each bar's place, in percent, on a log scale with a ratio of 1 in the middle."""
+    curves = {
+        name
+        for feature in run.model.scorer.features
+        if "spline(" in feature.term.label
+        for name in feature.names()
+    }
+    terms = run.findings.coefficients(MOST_TERMS, without={"bias", *curves})
+    reach = (
+        1.05
+        * max(
+            (
+                min(abs(end), 2 * abs(term["value"]) + 1)
+                for term in terms
+                for end in (term["value"], term["low"] or 0, term["high"] or 0)
+            ),
+            default=1,
+        )
+        or 1
+    )
+    for term in terms:
+        ends = {"at": term["value"], "from": term["low"], "to": term["high"]}
+        term |= {
+            key: None if end is None else 50 + 50 * np.clip(end / reach, -1, 1) for key, end in ends.items()
+        }
+        term["interval"] = (
+            None if term["low"] is None else (odds_ratio(term["low"]), odds_ratio(term["high"]))
+        )
+    strongest = next(iter(run.findings.coefficients(1, without={"bias", *curves})), None)
+    return {
+        "terms": terms,
+        "strongest": strongest,
+        "total": len(run.findings.terms) * len(run.findings.values),
+    }

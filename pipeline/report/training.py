@@ -1,0 +1,119 @@
+"""Pictures of the fit: its path, and for two columns its boundary."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pipeline.data.column import Column
+from pipeline.data.table import Table
+from pipeline.evaluation.study import Study
+from pipeline.features.scorer import Scorer
+from pipeline.model.logistic import decide
+from pipeline.report.canvas import COLOURS, Picture, new_axes, picture
+from pipeline.runs.findings import Findings
+from pipeline.runs.model import Model
+
+MOST_POINTS = 1_500
+GRID = 120
+
+
+def curves(findings: Findings, converged: bool) -> list[Picture]:
+    losses, accuracies = np.array(findings.losses), findings.accuracies
+    if len(losses) < 2:
+        return []
+    last = len(losses) - 1
+    steps = np.unique(
+        np.concatenate([np.geomspace(1, last + 1, 200) - 1, np.linspace(0, last, 200)]).round().astype(int)
+    )
+    axes = new_axes("step", "loss")
+    axes.plot(steps, losses[steps])
+    axes.plot(checkpoints(last), losses[checkpoints(last)], "o", color=COLOURS[0], markersize=4)
+    if losses[0] > 3 * losses[-1] and last > 50:  # a wild start would flatten all the rest
+        axes.set_ylim(0.9 * losses[-1], max(1.5 * losses[-1], 1.1 * losses[last // 20]))
+    ending = "where it settled" if converged else "short of the optimum"
+    pictures = [
+        picture(
+            axes,
+            "Loss by step",
+            f"The loss fell from {losses[0]:.3f} to {losses[-1]:.3f} in {last:,} steps, {ending}.",
+        )
+    ]
+    if accuracies:
+        axes = new_axes("step", "training accuracy")
+        axes.plot(steps, np.array(accuracies)[steps])
+        pictures.append(
+            picture(
+                axes,
+                "Accuracy by step",
+                f"Accuracy went from {accuracies[0]:.1%} to {accuracies[-1]:.1%}. "
+                "It moves in jumps, which is why the loss steers.",
+            )
+        )
+    return pictures
+
+
+def checkpoints(last: int) -> list[int]:
+    return sorted({round(last * part / 8) for part in range(9)})
+
+
+def boundaries(model: Model, findings: Findings, study: Study) -> list[Picture]:
+    table = study.table
+    names = list(
+        dict.fromkeys(table.name_of(name) for feature in model.scorer.features for name in feature.term.reads)
+    )
+    if len(names) != 2 or any(table[name].kind != "number" or table[name].missing.all() for name in names):
+        return []
+    if any(feature.learned.keys for feature in model.scorer.features):
+        return []
+    scorers = {"end": model.scorer}
+    if np.any(findings.start) and not findings.classes:
+        scorers = {"start": _at_the_start(model.scorer, findings), **scorers}
+    return [_boundary(scorer, model, study, names, when) for when, scorer in scorers.items()]
+
+
+def _at_the_start(scorer: Scorer, findings: Findings) -> Scorer:
+    *slopes, rest = np.split(
+        np.array(findings.start[0]), np.cumsum([weights.shape[-1] for weights in scorer.weights])
+    )
+    return replace(scorer, weights=[own[None] for own in slopes], bias=np.asarray(rest.sum()))
+
+
+def _boundary(scorer: Scorer, model: Model, study: Study, names: list[str], when: str) -> Picture:
+    table, labels, classes = study.table, study.labels.codes, model.schema.classes
+    x, y = (table[name].values for name in names)
+    spans = (
+        (np.nanmin(values), np.nanmax(values), 0.05 * (np.nanmax(values) - np.nanmin(values)) or 1)
+        for values in (x, y)
+    )
+    xs, ys = np.meshgrid(*(np.linspace(low - margin, high + margin, GRID) for low, high, margin in spans))
+    logits = scorer.logits(
+        Table({names[0]: Column.number(xs.ravel()), names[1]: Column.number(ys.ravel())}, xs.size)
+    )
+    cut = np.log(model.threshold / (1 - model.threshold))
+    leads = (
+        [cut - logits, logits - cut]
+        if logits.ndim == 1
+        else [own - np.delete(logits, at, 0).max(axis=0) for at, own in enumerate(logits)]
+    )
+    axes, shown = new_axes(*names), slice(None, None, max(1, len(x) // MOST_POINTS))
+    for index, lead in enumerate(leads):
+        colour, own = COLOURS[index % len(COLOURS)], labels[shown] == index
+        if lead.max() > 0:
+            axes.contourf(xs, ys, lead.reshape(xs.shape), [0, lead.max() + 1], colors=[colour], alpha=0.12)
+        if index and lead.min() < 0 < lead.max():
+            axes.contour(xs, ys, lead.reshape(xs.shape), [0], colors="#222222", linewidths=1.2)
+        axes.plot(
+            x[shown][own], y[shown][own], "os^vD"[index % 5], color=colour, markersize=3.5, markeredgewidth=0
+        )
+    right = np.mean(decide(scorer.logits(table), model.threshold) == labels)
+    seen = (
+        "Each shade is the region of one prediction"
+        if sum(lead.max() > 0 for lead in leads) > 1
+        else "The boundary lies outside the data"
+    )
+    return picture(
+        axes,
+        f"Decision boundary at the {when}",
+        f"{seen}; {right:.0%} of the training rows are on their own side.",
+        [f"{model.schema.target} = {label}" for label in classes],
+    )

@@ -1,0 +1,259 @@
+"""A run, as the command line and Python both see it."""
+
+import os
+import zipfile
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline.config.check import check
+from pipeline.config.settings import Config
+from pipeline.data.dataset import read_rows
+from pipeline.data.submission import plain_form
+from pipeline.errors import InputError
+from pipeline.evaluation.study import Study, load_data, prepare_study
+from pipeline.files import write_atomically
+from pipeline.model.logistic import decide
+from pipeline.runs.compare import Comparison, compare_records
+from pipeline.runs.explain import Explanation, explain
+from pipeline.runs.findings import Findings, gap_notes
+from pipeline.runs.model import Model, read_model
+from pipeline.runs.record import Record, damaged, read_json
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Run:
+    """Each part is read from the folder when it is first asked for, so `predict` needs only model.json."""
+
+    def __init__(self, folder: Path, **in_hand: Any) -> None:
+        self.folder, self._whole_path = folder, folder.absolute()
+        self.comparison: Comparison | None = None  # with the run before, if this one was just made
+        vars(self).update(in_hand)
+
+    @cached_property
+    def record(self) -> Record:
+        return read_json(self.file("run.json"), Record)
+
+    @cached_property
+    def model(self) -> Model:
+        return read_model(self.file("model.json"))
+
+    @cached_property
+    def findings(self) -> Findings:
+        return read_json(self.file("findings.json"), Findings)
+
+    @cached_property
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """`labels`; and, if the run has them, `weights`, `folds`, out-of-fold `logits` and `test_labels`."""
+        path = self.file("predictions.npz")
+        try:
+            with np.load(path, allow_pickle=False) as arrays:
+                return dict(arrays)
+        except (OSError, EOFError, ValueError, zipfile.BadZipFile) as error:
+            raise damaged(path, error) from None
+
+    @cached_property
+    def study(self) -> Study:
+        """The run's data, loaded again. A run downloads nothing, and accepts no other data than its own."""
+        config = msgspec.structs.replace(
+            self.config, data=msgspec.structs.replace(self.config.data, url=None)
+        )
+        dataset = load_data(config, everything=True)
+        for role, digest in dataset.hashes.items():
+            if digest != self.record.hashes[role]:
+                raise InputError(
+                    f"{config.data.paths[role]} has changed since run {self.id}. "
+                    "Restore it, or run the config again."
+                )
+        return prepare_study(config, dataset)
+
+    @property
+    def id(self) -> str:
+        return self.record.id
+
+    @cached_property
+    def config(self) -> Config:
+        config: Config = check(self.record.config, Config)
+        return config
+
+    @property
+    def converged(self) -> bool:
+        return self.record.converged
+
+    @property
+    def notes(self) -> list[str]:
+        return self.findings.notes
+
+    @property
+    def validation(self) -> dict[str, Any] | None:
+        return self.record.scores.summary() if self.record.scores else None
+
+    def summary(self) -> dict[str, Any]:
+        """What `run --json` prints."""
+        record, findings, classes = self.record, self.findings, self.model.schema.classes
+        return {
+            "run": record.id,
+            "rows": record.rows,
+            "classes": classes,
+            "positive": classes[1] if len(classes) == 2 else None,
+            "train": msgspec.to_builtins(record.train),
+            "converged": record.converged,
+            "l2": findings.l2,
+            "validation": self.validation,
+            "comparison": self.comparison and self.comparison.summary(),
+            "coefficients": findings.coefficients(),
+            "examples": msgspec.to_builtins(findings.examples),
+            "notes": findings.notes,
+            "submission": record.submission,
+            "report": (self.folder / "report.html").as_posix() if self.file("report.html").exists() else None,
+        }
+
+    def inputs(self) -> list[str | Path | None]:
+        """The files that it is made of or was made from, which no output may replace."""
+        own: list[str | Path | None] = list(self._whole_path.iterdir())
+        with suppress(InputError):  # model.json may be all that is left
+            own += [self.record.config_path, *self.config.data.paths.values()]
+        return own
+
+    def predict_columns(
+        self, rows: "Path | pd.DataFrame", probabilities: bool, notes: list[str]
+    ) -> dict[str, Any]:
+        model = self.model
+        table, ids = read_rows(rows, model.schema, notes)
+        table = model.prepare(table)
+        notes += gap_notes(model.scorer.features, table, "input")
+        return plain_form(model.schema, probabilities).fill(ids, model.scorer.logits(table), model.threshold)
+
+    def predict(
+        self, rows: "str | os.PathLike[str] | pd.DataFrame", probabilities: bool = False
+    ) -> "pd.DataFrame":
+        """Score a file or a DataFrame of raw rows. Labels and ids are text, spelled as in training."""
+        given = Path(rows) if isinstance(rows, str | os.PathLike) else rows
+        frame = _frame(
+            {
+                name: cells.to_pandas()
+                for name, cells in self.predict_columns(given, probabilities, []).items()
+            }
+        )
+        return frame if isinstance(given, Path) else frame.set_axis(given.index)
+
+    def explanation(self, row_id: object) -> Explanation:
+        return explain(self.model, self.study, str(row_id))
+
+    def explain(self, row_id: object) -> "pd.DataFrame":
+        """Each feature's push on one row's log odds. The column sums to those log odds."""
+        found = self.explanation(row_id)
+        return _frame(
+            [
+                {"feature": "(average row)", "value": "", "push": found.average},
+                *(push._asdict() for push in found.pushes),
+            ]
+        )
+
+    def compare(self, before: "Run") -> Comparison:
+        comparison = compare_records(before.record, self.record)
+        was, now = (
+            decide(run.arrays["logits"], run.config.submission.threshold) == run.arrays["labels"]
+            for run in (before, self)
+        )
+        comparison = comparison._replace(mended=int((now & ~was).sum()), broken=int((was & ~now).sum()))
+        if self.record.hashes.get("test", "") != before.record.hashes.get("test"):
+            return comparison
+        differing = self.arrays["test_labels"] != before.arrays["test_labels"]
+        return comparison._replace(test_rows=len(differing), test_differences=int(differing.sum()))
+
+    def report(self) -> Path:
+        """Write report.html into the run folder."""
+        from pipeline.report.page import render
+
+        write_atomically(self.file("report.html"), render(self).encode(errors="replace"))
+        return self.folder / "report.html"
+
+    @property
+    def coefficients(self) -> "pd.DataFrame":
+        """`low` and `high` bound the 95% interval of `value`."""
+        return _frame(self.findings.coefficients()).astype(
+            dict.fromkeys(("std_error", "low", "high", "p_value"), float)
+        )
+
+    @property
+    def scores(self) -> "pd.DataFrame":
+        """Every metric in every fold."""
+        scores = self.record.scores
+        if scores is None:
+            return _frame({})
+        repeat, fold = np.divmod(np.arange(scores.repeats * scores.folds), scores.folds)
+        return _frame({"repeat": repeat, "fold": fold, **scores.by_fold})
+
+    @property
+    def history(self) -> "pd.DataFrame":
+        """The loss at the start and after each step; for gradient descent, the accuracy too."""
+        accuracies = {"accuracy": self.findings.accuracies} if self.findings.accuracies else {}
+        return _frame({"loss": self.findings.losses, **accuracies}).rename_axis("step")
+
+    @property
+    def out_of_fold(self) -> "pd.DataFrame":
+        """Each training row's label, and its probabilities from the model that did not see it."""
+        if "logits" not in self.arrays:
+            return _frame({})
+        schema = self.model.schema
+        chances = plain_form(schema, per_class=True).fill(None, self.arrays["logits"], 0.5)
+        labels = np.array(schema.classes)[self.arrays["labels"]]
+        return _frame(
+            {
+                "fold": self.arrays["folds"],
+                schema.target: labels,
+                **{name: cells.to_pandas() for name, cells in chances.items()},
+            }
+        )
+
+    @property
+    def examples(self) -> "pd.DataFrame":
+        return _frame(
+            [
+                {**example.row, "probability": example.probability, "label": example.label}
+                for example in self.findings.examples
+            ]
+        )
+
+    @property
+    def submission(self) -> "pd.DataFrame | None":
+        import pandas as pd
+
+        path = self.file("submission.csv")
+        return (
+            pd.read_csv(
+                path,
+                dtype={self.model.schema.id or "": str},
+                keep_default_na=False,
+                float_precision="round_trip",
+            )
+            if path.exists()
+            else None
+        )
+
+    def __repr__(self) -> str:
+        scores = self.record.scores
+        return f"<Run {self.id}" + (f": {scores.metric} {scores.mean():.4f}>" if scores else ">")
+
+    def _repr_html_(self) -> str:
+        from pipeline.report.page import render_card
+
+        return render_card(self)
+
+    def file(self, name: str) -> Path:
+        """By its short path, unless the working folder has changed since."""
+        return (self.folder if self.folder.absolute() == self._whole_path else self._whole_path) / name
+
+
+def _frame(data: Any) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(data)

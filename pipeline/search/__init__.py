@@ -1,0 +1,1 @@
+"""Look for better features. docs/search.md gives the method."""

@@ -1,0 +1,98 @@
+"""Take the best move that is beyond noise, again and again."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.errors import InputError
+from pipeline.features.terms import Term
+from pipeline.search.judge import Judge
+from pipeline.search.moves import Move
+
+# A useless term loses a little out of fold, so this bar is higher than it looks: for one weight it
+# takes an in-sample t of about 3.
+STANDARD_ERRORS = 1.2
+SMALLEST_GAIN = 2e-4  # as a part of the loss; less is not worth a line in the config
+SHORTLIST = 40
+PATIENCE = 18  # failures in a row that end a round
+PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
+
+
+class Gain(NamedTuple):
+    move: Move
+    gain: float
+    terms: list[Term]
+    l2: float
+
+
+class Climb:
+    def __init__(self, judge: Judge, terms: list[Term], l2: float) -> None:
+        self.judge, self.standing = judge, judge.fit(terms, l2)
+        self.failed: dict[str, float] = {}  # what each move promised when it failed
+
+    def gains(self) -> Iterator[Gain]:
+        judge, moves = self.judge, self.judge.moves
+        ingredients = moves.pantry.ingredients
+        alone = judge.screen(
+            judge.fit([], 1.0), [Move(moves.plain_form(ingredient)) for ingredient in ingredients]
+        )
+        ranked = [ingredients[at] for at in np.argsort(-alone, kind="stable")]
+        # Single columns come first: until their own curves are right, every cross looks good.
+        for crossing in (False, True):
+            while True:
+                before = self.standing
+                yield from self._tune_penalty()
+                proposed = moves.propose(self.standing.terms, ranked)
+                yield from self._round(
+                    [move for move in proposed if crossing or not move.adds or len(move.adds.factors) == 1]
+                )
+                if self.standing is before:
+                    break
+
+    def _round(self, moves: list[Move]) -> Iterator[Gain]:
+        """Screen all the moves, then confirm the best. After each gain the shortlist is screened again."""
+        failures = 0
+        while moves := [move for move in moves if move.drops is None or move.drops in self.standing.terms]:
+            promised = self.judge.screen(self.standing, moves)
+            floor = SMALLEST_GAIN * self.standing.losses.mean() / 2
+            hopeful = [
+                at
+                for at in np.argsort(-promised, kind="stable")
+                if promised[at] > max(floor, 2 * self.failed.get(repr(moves[at]), 0))
+            ]
+            for place, at in enumerate(hopeful[:SHORTLIST]):
+                if gain := self._confirm(moves[at]):
+                    yield gain
+                    moves, failures = [moves[other] for other in hopeful[place + 1 : SHORTLIST]], 0
+                    break
+                self.failed[repr(moves[at])] = promised[at]
+                if (failures := failures + 1) >= PATIENCE:
+                    return
+            else:
+                return
+
+    def _tune_penalty(self) -> Iterator[Gain]:
+        for choices in (PENALTIES, PENALTIES[::-1]):
+            start, upward = self.standing.l2, choices[0] < choices[-1]
+            for l2 in (l2 for l2 in choices if (l2 > start if upward else l2 < start)):
+                if not (gain := self._confirm(Move(l2=l2))):
+                    break
+                yield gain
+            if self.standing.l2 != start:
+                return
+
+    def _confirm(self, move: Move) -> Gain | None:
+        before = self.standing
+        terms = [term for term in before.terms if term != move.drops] + ([move.adds] if move.adds else [])
+        if not terms or (move.adds in before.terms):
+            return None
+        try:
+            after = self.judge.fit(terms, move.l2 or before.l2, before)
+        except InputError:  # beyond a limit of size
+            return None
+        gain, error = self.judge.gain(before, after)
+        if gain <= max(STANDARD_ERRORS * error, SMALLEST_GAIN * before.losses.mean()):
+            return None
+        self.standing = after
+        return Gain(move, gain, terms, after.l2)

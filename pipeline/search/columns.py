@@ -1,0 +1,182 @@
+"""The columns that a search can build on: the table's own, and what can be cut or summed out of them."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from pipeline.data import arrow
+from pipeline.data.column import Column
+from pipeline.data.keys import group
+from pipeline.data.numbers import matches
+from pipeline.data.table import match_name, plain_name
+from pipeline.evaluation.study import Study
+from pipeline.features.expressions import reference
+from pipeline.features.steps import Step
+from pipeline.features.steps.derive import Derive
+from pipeline.features.steps.group import Group
+from pipeline.starter.survey import profile
+
+SEPARATORS = ("/", "_", "-", ",", " ", "|", ":", ".")
+WORDS = 20
+
+
+class Ingredient(NamedTuple):
+    name: str
+    numeric: bool
+    levels: int
+    gaps: bool
+    tamed: str | None = None  # the column of its logarithm, if it has a long tail
+    crosses: bool = True
+
+
+class Pantry:
+    """Every derived column is made once, here. None of them reads a label."""
+
+    def __init__(self, study: Study, skipped: Collection[str]) -> None:
+        self.prepared, self.steps = study.prepared, dict[str, Step]()
+        self.ingredients: list[Ingredient] = []
+        self.taken = {
+            plain_name(name) for name in (*study.table.columns, *study.table.header, study.config.data.target)
+        }
+        data, test = study.config.data, study.test
+        barred = {study.table.name_of(name) for name in skipped} | {
+            data.weight and match_name(data.weight, study.table.columns)
+        }
+        # A column made from the labels is no raw material.
+        barred |= {
+            name
+            for done in study.prepared.done
+            if done.fitted.step.key == "target_rate"
+            for name in done.made[0]
+        }
+        amounts, gappy = [], []
+        for name in study.table.columns:
+            column = study.table[name]
+            if (
+                name in barred
+                or "`" in name
+                or (test and not (match_name(name, test.columns) and test[name].kind == column.kind))
+            ):
+                continue
+            found = profile(name, column, study.labels)
+            is_id = found.nature == "id" or bool(data.id and match_name(data.id, [name]))
+            if found.nature in ("copy", "constant") or (is_id and column.kind != "text"):
+                continue
+            if found.nature == "date":
+                self._dates(name, found.date_format)
+                continue
+            if column.kind == "text":
+                self._parts(name, column, is_id, found.nature == "free text")
+            if not is_id:
+                self._offer(name, numeric=found.nature == "number" and found.levels > 2)
+                gappy += [name] * bool(column.missing.any())
+            if (
+                found.nature == "number"
+                and found.levels > 10
+                and np.nanmin(column.values) == 0
+                and (column.values == 0).mean() > 0.2
+            ):
+                amounts.append(name)
+        if 2 <= len(amounts) <= 50:
+            self._derive("total", f"sum({', '.join(map(reference, amounts))})", numeric=True)
+            self._derive(
+                "nonzero", f"sum({', '.join(f'{reference(name)} > 0' for name in amounts)})", numeric=False
+            )
+        if 2 <= len(gappy) <= 50:
+            self._derive(
+                "gaps",
+                f"sum({', '.join(f'is_missing({reference(name)})' for name in gappy)})",
+                numeric=True,
+                crosses=False,
+            )
+
+    def new_name(self, wanted: str) -> str:
+        name, number = wanted, 1
+        while plain_name(name) in self.taken:
+            name = f"{wanted}{(number := number + 1)}"
+        self.taken.add(plain_name(name))
+        return name
+
+    def _make(self, step: Step) -> str:
+        self.prepared = self.prepared.then([step])
+        self.steps[step.makes[0]] = step
+        return step.makes[0]
+
+    def _derive(self, name: str, expression: str, numeric: bool, crosses: bool = True) -> None:
+        self._offer(self._make(Derive({self.new_name(name): expression})), numeric, crosses)
+
+    def _offer(self, name: str, numeric: bool, crosses: bool = True) -> None:
+        column = self.prepared.ready.table[name]
+        levels, tamed = int((~group([column])[0][0].missing).sum()), None
+        if levels + column.missing.any() < 2:
+            return
+        if numeric and levels > 10 and _long_tailed(column):
+            function = "log" if np.nanmin(column.values) > 0 else "log1p"
+            tamed = self._make(Derive({self.new_name(f"log_{name}"): f"{function}({reference(name)})"}))
+        self.ingredients.append(Ingredient(name, numeric, levels, bool(column.missing.any()), tamed, crosses))
+        if not numeric and 30 < levels < 0.95 * len(column):
+            self._offer(
+                self._make(Group(self.new_name(f"{name}_size"), [name], scope="all")),
+                numeric=True,
+                crosses=False,
+            )
+
+    def _dates(self, name: str, form: str) -> None:
+        if not any(step.reads == [name] for step, _ in self.prepared.fitted):  # else the config has its parts
+            self._derive(f"{name}_day", f"date({reference(name)}, '{form}')", numeric=True)
+        for part in ("year", "month", "weekday", "hour"):
+            self._derive(f"{name}_{part}", f"{part}(date({reference(name)}, '{form}'))", numeric=False)
+
+    def _parts(self, name: str, column: Column, is_id: bool, is_free_text: bool) -> None:
+        texts, source = column.levels[:: max(1, len(column.levels) // 5000)], reference(name)
+        if len(column.levels) <= 30:
+            return
+        for separator in SEPARATORS:
+            counts = arrow.to_numpy(pc.count_substring(texts, separator), np.int64)
+            if (counts > 0).mean() > 0.8:
+                regular = counts.max() <= 4 and (counts == counts.max()).mean() > 0.8
+                for index in range(counts.max() + 1) if regular else (0, -1):
+                    self._part(
+                        f"{name}_{'last' if index < 0 else index + 1}",
+                        f"split({source}, '{separator}', {index})",
+                    )
+                break
+        if is_free_text:
+            words = Counter(
+                word
+                for text in texts.to_pylist()
+                for word in dict.fromkeys(text.lower().split())
+                if len(word) > 2 and word.rstrip(".").isalpha()
+            )
+            for word, count in words.most_common(WORDS if len(column) < 5000 else 5 * WORDS):
+                if count >= 10:
+                    self._derive(
+                        f"{name}_has_{word.rstrip('.')}",
+                        f"'{word}' in lower({source})",
+                        numeric=False,
+                        crosses=False,
+                    )
+        elif not is_id:
+            self._derive(f"{name}_initial", f"slice({source}, 0, 1)", numeric=False, crosses=False)
+        if not is_id:
+            self._derive(f"{name}_letters", f"length({source})", numeric=True, crosses=False)
+
+    def _part(self, name: str, expression: str) -> None:
+        levels = Derive({name: expression}).apply(None, self.prepared.ready.table)[name].levels
+        numeric = len(levels) > 12 and bool(matches(levels, r"^\d{1,15}$").mean() > 0.95)
+        self._derive(name, f"number({expression})" if numeric else expression, numeric)
+        if numeric and len(levels) < 0.95 * self.prepared.ready.table.rows:  # it may name a group as well
+            key = self.ingredients[-1].name
+            self._offer(
+                self._make(Group(self.new_name(f"{key}_size"), [key], scope="all")),
+                numeric=True,
+                crosses=False,
+            )
+
+
+def _long_tailed(column: Column) -> bool:
+    values = column.values[~column.missing]
+    return bool(values.min() >= 0 and (((values - values.mean()) / values.std()) ** 3).mean() > 1)

@@ -1,0 +1,1 @@
+"""A first config: a shipped one, or one written for any table."""

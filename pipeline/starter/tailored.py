@@ -1,0 +1,167 @@
+"""Write a commented config for any table."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from pipeline.config.check import check
+from pipeline.config.settings import Config, ValidationSettings
+from pipeline.config.write import write_config
+from pipeline.data.column import Column
+from pipeline.data.dataset import labelled
+from pipeline.data.labels import read_ids
+from pipeline.data.layout import Expected
+from pipeline.data.locate import locate
+from pipeline.data.read import read_sheet
+from pipeline.data.settings import DataSettings
+from pipeline.data.sheet import Sheet
+from pipeline.data.table import match_name
+from pipeline.data.types import read_column
+from pipeline.errors import ConfigPath, InputError, listed
+from pipeline.features.expressions import reference
+from pipeline.options import as_written
+from pipeline.starter.survey import Profile, is_id_name, profile
+
+LEFT_OUT = {
+    "constant": "it has the same value in every row.",
+    "copy": "it is a copy of the target, and would leak the answer.",
+    "id": "it is an id, different in every row.",
+    "code": "most rows have a value of their own. `search` tries its parts.",
+}
+
+
+def tailor(data: DataSettings, metric: str | None, out: Path) -> tuple[str, dict[str, Any]]:
+    """The config's text, and a summary of it."""
+    sheets = {role: _open(data, role) for role in data.paths}
+    target = sheets["train"].name_of(data.target)
+    train, labels, classes = labelled(sheets["train"], target, data, [])
+    test, sample = sheets.get("test"), sheets.get("sample_submission")
+    data = replace(
+        data,
+        target=target,
+        id=(test or train).name_of(data.id) if data.id else _find_id(train, test, sample, target),
+    )
+    draft = _Draft()
+    for name in train.cells:
+        if name == target:
+            continue
+        try:
+            if data.id and match_name(data.id, [name]):
+                raise InputError("it is the id.")
+            if test and not match_name(name, test.cells):
+                raise InputError("the test file does not have it.")
+            column = read_column(train, name, None, data.decimal)
+            if test:
+                read_column(test, test.name_of(name), column.kind, data.decimal)
+            draft.add(name, column, profile(name, column, labels), set(train.cells))
+        except InputError as reason:
+            draft.left_out[name] = str(reason)
+    if not draft.features:
+        raise InputError(
+            f"{train.name} has no column that could be a feature. "
+            f"{listed(f'{name}: {why}' for name, why in draft.left_out.items())}"
+        )
+
+    metric = metric or ("log_loss" if sample and len(sample.cells) > 2 else "accuracy")
+    validation = {"metric": check({"metric": metric}, ValidationSettings).metric}
+    steps = {"prepare": draft.steps} if draft.steps else {}
+    written = {
+        "data": as_written(data),
+        **steps,
+        "features": draft.features,
+        "model": {"l2": 1},
+        "validation": validation,
+    }
+    check(written, Config)
+    comments = draft.comments | {
+        ("data", "target"): f"two classes; {classes[1]} is positive"
+        if len(classes) == 2
+        else f"{len(classes)} classes: {listed(classes)}",
+        ("features",): "\n".join(f"Left out {name}: {why}" for name, why in draft.left_out.items()),
+        ("model", "l2"): "the penalty on large weights; `auto` picks it",
+        ("validation", "metric"): "as the competition's: accuracy, auc, log_loss or f1",
+    }
+    heading = (
+        f"Run it:           python -m pipeline run {out.as_posix()}\nLook for better:  python -m "
+        f"pipeline search {out.as_posix()} --out NEW.yaml"
+    )
+    summary = {
+        "config": out.as_posix(),
+        "rows": train.rows,
+        "classes": classes,
+        "id": data.id,
+        "features": draft.features,
+        "left_out": draft.left_out,
+    }
+    return write_config(written, heading, comments), summary
+
+
+def _open(data: DataSettings, role: str) -> Sheet:
+    names = [data.target, *filter(None, [data.id])]
+    return read_sheet(
+        locate(data, role),
+        Expected(names, None if role == "sample_submission" else data.columns, data.target),
+    )[0]
+
+
+def _find_id(train: Sheet, test: Sheet | None, sample: Sheet | None, target: str) -> str | None:
+    """The sample's first column, or else a column named like an id whose values are all different."""
+    sheet = test or train
+    named = [match_name(next(iter(sample.cells)), sheet.cells)] if sample else []
+    for name in filter(None, [*named, *filter(is_id_name, sheet.cells)]):
+        try:
+            for each in (train, sheet):
+                if heading := match_name(name, each.cells):
+                    read_ids(each, heading)
+        except InputError:
+            continue
+        if name != target:
+            return name
+    return None
+
+
+class _Draft:
+    def __init__(self) -> None:
+        self.steps: list[Any] = []
+        self.features: list[Any] = []
+        self.comments: dict[ConfigPath, str] = {}
+        self.left_out: dict[str, str] = {}
+
+    def add(self, name: str, column: Column, found: Profile, taken: set[str]) -> None:
+        def derived(suffix: str, expression: str) -> str:
+            new = f"{name}_{suffix}"
+            while new in taken:
+                new += "_"
+            self.steps.append({"derive": {new: expression}})
+            return new
+
+        gaps = int(column.missing.sum())
+        match found.nature:
+            case "number":
+                kind = "true or false" if column.kind == "flag" else "a number"
+                self.feature(name, kind + (f"; its {gaps:,} missing cells get the median" if gaps else ""))
+            case "category" if column.kind == "text":
+                self.feature(name, f"a category of {found.levels:,} levels")
+            case "category":
+                self.feature(
+                    {"onehot": name}, f"whole numbers that act as a category of {found.levels:,} levels"
+                )
+            case "presence":
+                self.feature({"missing": name}, "it has one value, or none")
+            case "free text":
+                self.feature(
+                    derived("length", f"length({reference(name)})"), "free text; `search` tries its words"
+                )
+            case "date":
+                form = f", '{found.date_format}'" if found.date_format else ""
+                day = derived("day", f"date({reference(name)}{form})")
+                self.feature(day, "a date, as days since 1970")
+                for part in ("month", "weekday"):
+                    self.feature({"onehot": derived(part, f"{part}({reference(day)})")}, f"its {part}")
+            case _:
+                self.left_out[name] = LEFT_OUT[found.nature]
+
+    def feature(self, term: Any, comment: str) -> None:
+        self.comments["features", len(self.features)] = comment
+        self.features.append(term)
