@@ -1,4 +1,4 @@
-"""`init` then `search`, at their defaults, against default LightGBM on a fifth of the rows that neither saw."""
+"""`init` then `search` at their defaults, against default LightGBM, on a fifth of the rows kept from both."""
 
 import json
 import os

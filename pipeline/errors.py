@@ -30,7 +30,7 @@ def blame(*path: str | int) -> Iterator[None]:
 
 
 def quoted(value: object, width: int = 60) -> str:
-    text = str(value)
+    text = str(value).replace("\n", "\\n")
     return f'"{text if len(text) <= width else text[: width - 3] + "..."}"'
 
 

@@ -58,9 +58,13 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result
     """`[work(item) for item in items]`, with one unbroken stretch of the items for each core."""
     if len(items) < 2 or getattr(_thread, "alone", False):
         return [work(item) for item in items]
-    stretches = [items[part] for part in split(len(items), min(cores(), len(items)))]
-    done = _pool(os.getpid()).map(lambda stretch: [work(item) for item in stretch], stretches)
-    return [result for results in done for result in results]
+    own, *others = (items[part] for part in split(len(items), min(cores(), len(items))))
+    tasks = [_pool(os.getpid()).submit(lambda stretch: [work(item) for item in stretch], stretch) for stretch in others]
+    _thread.alone = True
+    try:
+        return [work(item) for item in own] + [result for task in tasks for result in task.result()]
+    finally:
+        _thread.alone = False
 
 
 def split(count: int, parts: int) -> list[slice]:

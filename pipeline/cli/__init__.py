@@ -15,6 +15,8 @@ ORDER = (
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":  # or a path in another script could not be opened
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the solvers spread their own work over the cores
     gc.set_threshold(200_000)  # imports make many objects and no garbage
     for stream in (sys.stdout, sys.stderr):

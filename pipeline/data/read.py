@@ -90,11 +90,11 @@ def _unpack(name: str, data: bytes, path: Path) -> tuple[bytes, str]:
         if data.startswith(b"\x1f\x8b"):
             import gzip
 
-            unpacked = io.BytesIO()
-            with gzip.open(io.BytesIO(data)) as stream:
+            source, unpacked = io.BytesIO(data), io.BytesIO()
+            with gzip.open(source) as stream:
                 while chunk := stream.read(2**22):
                     unpacked.write(chunk)
-                    limits.check_unpacked(name, len(data), unpacked.tell())
+                    limits.check_unpacked(name, source.tell(), unpacked.tell())
             return unpacked.getvalue(), Path(path.stem).suffix.lower()
         if path.suffix.lower() == ".zip":
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -148,7 +148,7 @@ def _workbook_as_csv(name: str, data: bytes, expected: Expected) -> bytes:
             limits.check_unpacked(name, len(data), sum(member.file_size for member in members))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         rows = {
-            title: book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
             for title in book.sheet_names
         }
     except (CalamineError, zipfile.BadZipFile) as error:

@@ -51,7 +51,7 @@ def fit(problem: Problem, settings: Settings, warm: Line | None = None) -> Fit:
             _check_finite(objective)
 
         if settings.solver == "auto":
-            solution = best = auto(objective, start, settings.tolerance, warm is not None)
+            solution = best = auto(objective, start if warm else None, settings.tolerance)
         elif settings.solver == "newton":
             solution = best = full_newton(objective, start, settings.tolerance)
         else:
@@ -59,7 +59,7 @@ def fit(problem: Problem, settings: Settings, warm: Line | None = None) -> Fit:
                 solution = gradient_descent(objective, start, settings.learning_rate, settings.steps)
             else:
                 solution = lbfgs(objective, start, settings.tolerance)
-            best = auto(objective, np.zeros(objective.shape), None, warm=False)
+            best = auto(objective, None, None)
             gap = solution.losses[-1] - best.losses[-1]
             solution = solution._replace(converged=best.converged and gap <= (settings.tolerance or 1e-8))
 

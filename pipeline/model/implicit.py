@@ -9,46 +9,73 @@ from pipeline.model.objective import Objective, Point
 from pipeline.parallel import spread
 
 MOST_PRODUCTS = 500
+LEFT_OVER = 0.1  # of the squared residual. A rough solve will do, since Newton's next step mends it
 
 
 class Implicit:
+    """Curvature only steers, so large problems work it out in single precision."""
+
     def __init__(self, objective: Objective) -> None:
         self.objective = objective
-        self.matrices = [
-            block.X if isinstance(block.X, Matrix) else block.X.written_out() for block in objective.blocks
-        ]
-        self.squares = [X.squared() for X in self.matrices]
-        self.ridge = np.zeros(objective.X.columns) if objective.l2 is None else objective.l2
+        self.matrices = spread(lambda block: block.X if isinstance(block.X, Matrix) else block.X.written_out(np.float32), objective.blocks)
+        self.squares = spread(Matrix.squared, self.matrices)
+        self.dtype = self.matrices[0].dense.dtype
+        ridge = np.zeros(objective.X.columns) if objective.l2 is None else objective.l2
+        self.ridge = np.minimum(ridge, 1e30).astype(self.dtype)
 
     def move_to(self, point: Point) -> None:
-        def measure(index: int) -> tuple[Floats, Floats, Floats]:
-            z, share = self.matrices[index].times(point.weights), self.objective.blocks[index].share
-            p = z if z.ndim == 1 else softmax(z)
-            bend = share * (sigmoid_derivative(z) if z.ndim == 1 else p * (1 - p))
-            return p, bend, self.squares[index].transposed_times(bend)
+        weights = point.weights.astype(self.dtype)
 
-        self.p, self.bends, diagonals = zip(*spread(measure, range(len(self.matrices))), strict=True)
-        self.diagonal = sum(diagonals) + self.ridge
-        self.diagonal[self.diagonal == 0] = 1
+        def measure(index: int) -> tuple[Floats, Floats, Floats, Floats]:
+            X, share = self.matrices[index], self.objective.blocks[index].share
+            z = X.times(weights).astype(np.float64)
+            p = z if z.ndim == 1 else softmax(z)
+            bend = (share * (sigmoid_derivative(z) if z.ndim == 1 else p * (1 - p))).astype(self.dtype)
+            kept = bend if z.ndim == 1 else (share * p).astype(self.dtype)
+            return p.astype(self.dtype), kept, X.transposed_times(bend), self.squares[index].transposed_times(bend)
+
+        self.p, self.bends, sums, squares = zip(*spread(measure, range(len(self.matrices))), strict=True)
+        self._precondition(sum(sums[1:], sums[0]), sum(squares[1:], squares[0]))
+
+    def _precondition(self, sums: Floats, diagonal: Floats) -> None:
+        """Conjugate gradients are quick if H's curvatures bunch together. Centring the columns takes out
+        the one that they all share with the bias. Dividing by the whole diagonal would scatter those of rare
+        columns, which the penalty had bunched; its root is the best of both."""
+        self.means = np.zeros_like(sums)
+        if self.objective.X.scaling.bias:
+            self.means[..., 1:] = sums[..., 1:] / np.maximum(sums[..., :1], 1e-30)
+        stiffness = self.ridge + np.sqrt(np.maximum(diagonal - self.means * sums, 0) / self.objective.X.rows)
+        self.ease = 1 / np.where(stiffness > 1e-30, stiffness, 1)
 
     def times(self, vector: Floats) -> Floats:
+        vector = vector.astype(self.dtype, copy=False)
+
         def of_block(index: int) -> Floats:
             X = self.matrices[index]
             change = X.times(vector)  # of the logits
-            if change.ndim == 1:
-                return X.transposed_times(self.bends[index] * change)
-            p, share = self.p[index], self.objective.blocks[index].share
-            return X.transposed_times(share * p * (change - (p * change).sum(axis=0)))
+            if change.ndim > 1:
+                change -= (self.p[index] * change).sum(axis=0)
+            return X.transposed_times(self.bends[index] * change)
 
-        return sum(spread(of_block, range(len(self.matrices))), self.ridge * vector)
+        product = self.ridge * vector
+        for part in spread(of_block, range(len(self.matrices))):
+            product += part
+        return product
 
     def solve(self, vector: Floats, free: Bools | None = None) -> Floats:
-        ease = (1 if free is None else free) / self.diagonal
-        x, residual = np.zeros_like(vector), vector.copy()
-        direction = ease * residual
+        ease = self.ease if free is None else self.ease * free
+
+        def eased(residual: Floats) -> Floats:
+            result: Floats = ease * (residual - self.means * residual[..., :1])
+            result[..., 0] -= np.vecdot(self.means, result)
+            return result
+
+        unit = float(np.abs(vector).max()) or 1.0  # keeps tiny gradients within single precision's range
+        residual = (vector / unit).astype(self.dtype)
+        x, direction = np.zeros_like(residual), eased(residual)
         size = first_size = np.vdot(residual, direction)
         for _ in range(MOST_PRODUCTS):
-            if size <= 1e-2 * first_size:
+            if size <= LEFT_OVER * first_size:
                 break
             product = self.times(direction)
             bend = np.vdot(direction, product)
@@ -56,7 +83,7 @@ class Implicit:
                 break
             x += size / bend * direction
             residual -= size / bend * product
-            eased = ease * residual
-            size, last_size = np.vdot(residual, eased), size
-            direction = eased + size / last_size * direction
-        return x
+            downhill = eased(residual)
+            size, last_size = np.vdot(residual, downhill), size
+            direction = downhill + size / last_size * direction
+        return unit * x.astype(np.float64)

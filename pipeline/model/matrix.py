@@ -21,7 +21,7 @@ class Matrix:
 
     def __init__(self, dense: Floats, sparse: Sparse | None = None) -> None:
         self.dense, self.sparse = dense, sparse
-        self.sparse_transposed = None if sparse is None else sparse.T
+        self.sparse_transposed = None if sparse is None else _transposed(sparse)
         self.rows, self.split = dense.shape
         self.columns: int = self.split + (0 if sparse is None else sparse.shape[1])
         self.cells: int = dense.size + (0 if sparse is None else sparse.nnz)
@@ -48,13 +48,14 @@ class Matrix:
         if self.sparse is None or self.mostly_full():
             weighted = self.to_dense() * roots
             return weighted.T @ weighted  # NumPy sees the symmetry and does half the work
-        dense, sparse = self.dense * roots, self.sparse.copy()
-        sparse.data *= np.repeat(roots, np.diff(sparse.indptr))
+        dense, sparse = self.dense * roots, self.sparse
+        sparse = _csr(sparse, sparse.data * np.repeat(roots, np.diff(sparse.indptr)), sparse.indices, sparse.indptr)
         mixed = sparse.T @ dense
         return np.block([[dense.T @ dense, mixed.T], [mixed, (sparse.T @ sparse).toarray()]])
 
     def squared(self) -> "Matrix":
-        return Matrix(self.dense**2, None if self.sparse is None else self.sparse.power(2))
+        sparse = self.sparse
+        return Matrix(self.dense**2, None if sparse is None else _csr(sparse, sparse.data**2, sparse.indices, sparse.indptr))
 
     def mostly_full(self) -> bool:
         """Whether BLAS on all the cells beats sparse algebra on the stored ones."""
@@ -66,7 +67,12 @@ class Matrix:
         return np.hstack([self.dense, self.sparse.toarray()], dtype=self.dense.dtype)
 
     def take(self, rows: slice | Ints) -> "Matrix":
-        return Matrix(self.dense[rows], None if self.sparse is None else self.sparse[rows])
+        sparse = self.sparse
+        if sparse is not None and isinstance(rows, slice) and rows.step is None:
+            starts = sparse.indptr[rows.start : rows.stop + 1]
+            own = slice(starts[0], starts[-1])
+            return Matrix(self.dense[rows], _csr(sparse, sparse.data[own], sparse.indices[own], starts - starts[0]))
+        return Matrix(self.dense[rows], None if sparse is None else sparse[rows])
 
     def blocks(self, classes: int = 1) -> list[slice]:
         """Cache-sized stretches of rows. Each yields a whole gradient, so wide data gets fewer."""
@@ -130,5 +136,20 @@ class Scaled:
         values = sparse.data if (scale == 1).all() else sparse.data / scale[sparse.indices]
         return Matrix(
             dense,
-            type(sparse)((values.astype(dtype, copy=False), sparse.indices, sparse.indptr), sparse.shape),
+            _csr(sparse, values.astype(dtype, copy=False), sparse.indices, sparse.indptr),
         )
+
+
+def _csr(like: Sparse, values: Floats, indices: Ints, starts: Ints) -> Sparse:
+    """A sparse array on these very arrays. SciPy's constructor would copy any that is a view of a larger one."""
+    sparse = type(like)((len(starts) - 1, like.shape[1]), dtype=values.dtype)
+    sparse.data, sparse.indices, sparse.indptr = values, indices, starts
+    return sparse
+
+
+def _transposed(sparse: Sparse) -> Sparse:
+    from scipy.sparse import csc_array
+
+    transposed = csc_array(sparse.shape[::-1], dtype=sparse.dtype)
+    transposed.data, transposed.indices, transposed.indptr = sparse.data, sparse.indices, sparse.indptr
+    return transposed

@@ -1,5 +1,7 @@
 """Newton's method: jump to the bottom of the parabola that matches the objective here, and repeat."""
 
+import math
+
 import numpy as np
 
 from pipeline.arrays import Floats
@@ -46,25 +48,40 @@ def _line_search(objective: Objective, here: Point, move: Floats, promised: floa
 def hessian_fits(objective: Objective) -> bool:
     """Whether forming and solving H costs less than the many products that conjugate gradients need."""
     size = objective.X.columns * objective.outputs
-    return size <= 400 or (size <= 2500 and size**2 <= 2 * objective.X.raw.cells * objective.outputs)
+    raw = objective.X.raw
+    worth = 2 if raw.sparse is None else 0.1  # sparse columns make products cheaper, and H no smaller
+    return size <= 400 or (size <= 2500 and size**2 <= worth * raw.cells * objective.outputs)
 
 
 def full_newton(objective: Objective, weights: Floats, tolerance: float | None) -> Solution:
-    """Newton's method on the true curvature. Its last step squares the error, so 1e-11 leaves none."""
+    """Newton's method on the true curvature. Its last step squares the error, so 1e-9 leaves none."""
     if hessian_fits(objective):
-        return newton(objective, weights, Exact(objective), tolerance or 1e-11)
+        return newton(objective, weights, Exact(objective), tolerance or 1e-9)
     return newton(objective, weights, Implicit(objective), tolerance or _loose_if_large(objective))
 
 
-def auto(objective: Objective, weights: Floats, tolerance: float | None, warm: bool) -> Solution:
+def auto(objective: Objective, guess: Floats | None, tolerance: float | None) -> Solution:
     """Newton's method with the cheapest curvature that suits the data's shape."""
+    weights = _bias_alone(objective) if guess is None else guess
     if not hessian_fits(objective) or len(objective.blocks) == 1:
-        return full_newton(objective, weights, tolerance)
-    rows, columns = objective.X.rows, objective.X.columns
-    curvature = Sampled(objective, max(40 * columns, 3 * rows // (20 + columns * objective.outputs // 8)))
-    if not warm:
-        weights = _rough_fit(curvature.sample, weights)
-    return newton(objective, weights, curvature, tolerance or _loose_if_large(objective))
+        solution = full_newton(objective, weights, tolerance)
+    else:
+        rows, columns = objective.X.rows, objective.X.columns
+        curvature = Sampled(objective, max(40 * columns, 3 * rows // (20 + columns * objective.outputs // 8)))
+        weights = _rough_fit(curvature.sample, weights) if guess is None else guess
+        solution = newton(objective, weights, curvature, tolerance or _loose_if_large(objective))
+    if guess is None:  # the history starts from zeros, where every class is as likely
+        solution.losses.insert(0, math.log(max(2, objective.outputs)))
+    return solution
+
+
+def _bias_alone(objective: Objective) -> Floats:
+    """The best model that ignores the features: a first step that costs next to nothing."""
+    weights = np.zeros(objective.shape)
+    if objective.X.scaling.bias:
+        shares = np.clip(np.einsum("...i,i->...", objective.y, objective.share), 1e-6, 1 - 1e-6)
+        weights[..., 0] = np.log(shares / (1 - shares) if objective.outputs == 1 else shares)
+    return weights
 
 
 def _rough_fit(objective: Objective, weights: Floats) -> Floats:

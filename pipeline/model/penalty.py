@@ -27,16 +27,15 @@ def choose_l2(problem: Problem, settings: Settings) -> float:
     # An inner fold trains on all the rows, with no share for the held-out ones: nothing is copied.
     whole, y = problem.objective(settings, 1.0), targets(labels.codes, labels.classes)
     assert whole.l2 is not None
-    scaled: Scaled = whole.X
-    weights: list[Floats] = [np.zeros(whole.shape) for _ in folds]
+    guesses: list[Floats | None] = [None for _ in folds]
     losses: list[float] = []
     for l2 in PATH:
         loss = 0.0
         for index, fold in enumerate(folds):
             held = dealt == fold
             objective = replace(whole, share=whole.share * ~held, l2=whole.l2 * l2)
-            weights[index] = auto(objective, weights[index], 1e-6, warm=bool(losses)).weights
-            loss += float(row_losses(scaled.times(weights[index]), y) @ (whole.share * held))
+            guesses[index] = weights = auto(objective, guesses[index], 1e-6).weights
+            loss += float(row_losses(whole.logits(weights), y) @ (whole.share * held))
         losses.append(loss)
         if len(losses) - np.argmin(losses) > 2:
             break

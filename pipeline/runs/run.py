@@ -28,6 +28,16 @@ from pipeline.runs.record import Record, damaged, read_json
 if TYPE_CHECKING:
     import pandas as pd
 
+FILES = (
+    "run.json",
+    "config.yaml",
+    "model.json",
+    "findings.json",
+    "predictions.npz",
+    "submission.csv",
+    "submitted.json",
+)
+
 
 class Run:
     """Each part is read from the folder when it is first asked for, so `predict` needs only model.json."""
@@ -117,7 +127,7 @@ class Run:
 
     def inputs(self) -> list[str | Path | None]:
         """The files that it is made of or was made from, which no output may replace."""
-        own: list[str | Path | None] = list(self._whole_path.iterdir())
+        own: list[str | Path | None] = [self.file(name) for name in FILES]
         with suppress(InputError):  # model.json may be all that is left
             own += [self.record.config_path, *self.config.data.paths.values()]
         return own
@@ -233,7 +243,6 @@ class Run:
                 path,
                 dtype={self.model.schema.id or "": str},
                 keep_default_na=False,
-                float_precision="round_trip",
             )
             if path.exists()
             else None

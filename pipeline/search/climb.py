@@ -14,6 +14,9 @@ from pipeline.search.moves import Move
 # takes an in-sample t of about 3.
 STANDARD_ERRORS = 1.2
 SMALLEST_GAIN = 2e-4  # as a part of the loss; less is not worth a line in the config
+# Summed over the rows. Where the classes barely overlap, any term makes every row a little surer, which
+# passes the test above, yet is one or two lucky rows in all.
+SMALLEST_SUM = 3
 SHORTLIST = 40
 PATIENCE = 18  # failures in a row that end a round
 PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
@@ -45,7 +48,7 @@ class Climb:
                 yield from self._tune_penalty()
                 proposed = moves.propose(self.standing.terms, ranked)
                 yield from self._round(
-                    [move for move in proposed if crossing or not move.adds or len(move.adds.factors) == 1]
+                    [move for move in proposed if crossing or not move.crosses]
                 )
                 if self.standing is before:
                     break
@@ -55,7 +58,7 @@ class Climb:
         failures = 0
         while moves := [move for move in moves if move.drops is None or move.drops in self.standing.terms]:
             promised = self.judge.screen(self.standing, moves)
-            floor = SMALLEST_GAIN * self.standing.losses.mean() / 2
+            floor = self._least_gain(Move()) / 2
             hopeful = [
                 at
                 for at in np.argsort(-promised, kind="stable")
@@ -82,9 +85,13 @@ class Climb:
             if self.standing.l2 != start:
                 return
 
+    def _least_gain(self, move: Move) -> float:
+        losses = self.standing.losses
+        return float(max(SMALLEST_GAIN * losses.mean(), (SMALLEST_SUM if move.adds else 1) / len(losses)))
+
     def _confirm(self, move: Move) -> Gain | None:
         before = self.standing
-        terms = [term for term in before.terms if term != move.drops] + ([move.adds] if move.adds else [])
+        terms = move.applied_to(before.terms)
         if not terms or (move.adds in before.terms):
             return None
         try:
@@ -92,7 +99,7 @@ class Climb:
         except InputError:  # beyond a limit of size
             return None
         gain, error = self.judge.gain(before, after)
-        if gain <= max(STANDARD_ERRORS * error, SMALLEST_GAIN * before.losses.mean()):
+        if gain <= max(STANDARD_ERRORS * error, self._least_gain(move)):
             return None
         self.standing = after
         return Gain(move, gain, terms, after.l2)

@@ -72,6 +72,8 @@ class Pantry:
                 self._parts(name, column, is_id, found.nature == "free text")
             if not is_id:
                 self._offer(name, numeric=found.nature == "number" and found.levels > 2)
+                if found.nature == "category" and column.kind == "number" and found.levels > 12:
+                    self._offer(name, numeric=True, crosses=False)  # in case its order does mean something
                 gappy += [name] * bool(column.missing.any())
             if (
                 found.nature == "number"

@@ -15,12 +15,27 @@ from pipeline.search.columns import Ingredient, Pantry
 CROSSED = 24  # the most telling columns, whose pairs are tried
 FEW_LEVELS = 20  # for a slope or a curve in each
 MOST_KNOTS = 48
+POLYNOMIALS = ((2, 4), (2, 8), (2, 12), (2, 20), (3, 4), (3, 8))  # degree, and how many columns
 
 
 class Move(NamedTuple):
     adds: Term | None = None
     drops: Term | None = None
     l2: float | None = None
+
+    @property
+    def crosses(self) -> bool:
+        return isinstance(self.adds, Cross) or (isinstance(self.adds, Poly) and self.adds.degree > 1)
+
+    def applied_to(self, terms: Sequence[Term]) -> list[Term]:
+        """A polynomial takes the place of the terms that it contains."""
+
+        def contained(term: Term) -> bool:
+            new = self.adds
+            is_smaller = isinstance(new, Poly) and isinstance(term, Named | Poly) and getattr(term, "degree", 1) <= new.degree
+            return is_smaller and new is not None and set(term.reads) <= set(new.reads)
+
+        return [term for term in terms if term != self.drops and not contained(term)] + ([self.adds] if self.adds else [])
 
 
 class Moves:
@@ -40,6 +55,8 @@ class Moves:
         moves = [move for ingredient in ranked for move in self._alone(ingredient, terms)]
         moves += [Move(term) for pair in combinations(partners, 2) for term in self._pairs(*pair)]
         moves += [move for term in terms for move in self._variations(term, partners)]
+        lines = [partner.tamed or partner.name for partner in partners if partner.numeric]
+        moves += [Move(Poly(lines[:count], degree)) for degree, count in POLYNOMIALS if len(lines) >= 3]
         present = {_essence(term) for term in terms}
         distinct = {(move.adds and _essence(move.adds), repr(move.drops)): move for move in moves}
         return [move for (essence, _), move in distinct.items() if essence not in present]

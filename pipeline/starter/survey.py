@@ -91,8 +91,12 @@ def _order_means_little(column: Column, labels: Labels) -> bool:
     """Whether a row is well predicted by others of its own value, and hardly by those of nearby values."""
     rows = split_off_a_fifth(labels)[0]
     codes, (_, values) = labels.codes[rows], group_sorted([column.take(rows)])
-    bands = (np.cumsum(np.bincount(values)) * 8 // (len(rows) + 1))[values]
-    by_own_value = _gain(values, np.arange(len(rows)), codes)
+    others = values != np.bincount(values).argmax()  # an amount that is mostly 0 would pass by that alone
+    if not others.any():
+        return False
+    codes, values = codes[others], values[others]
+    bands = (np.cumsum(np.bincount(values)) * 8 // (len(values) + 1))[values]
+    by_own_value = _gain(values, np.arange(len(values)), codes)
     return by_own_value > 15 and _gain(bands, values, codes) < 0.05 * by_own_value
 
 

@@ -1,0 +1,226 @@
+"""Limits, and nothing lost when things go wrong."""
+
+import gzip
+import json
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, TEST, TRAIN, edit, titanic
+from hypothesis import given
+from hypothesis import strategies as st
+
+import pipeline
+from pipeline import InputError, limits
+
+BEST = "configs/titanic-best.yaml"
+CHANGED = ["run", BEST, "--set", "features=Pclass", "--set", "validation.folds=0"]
+CAPS = (
+    "import resource as r; r.setrlimit(r.RLIMIT_DATA, (3 * 2**30,) * 2); r.setrlimit(r.RLIMIT_CPU, (15, 15))"
+)
+DATA = f"data: {{train: {TRAIN}, target: Survived}}\n"
+
+
+def visible():
+    files = (path for folder in ("runs", "submissions") for path in Path(folder).rglob("*") if path.is_file())
+    return {path: path.read_bytes() for path in files if not any(part.startswith(".") for part in path.parts)}
+
+
+def bomb(name):
+    if name.endswith(".gz"):
+        Path(name).write_bytes(gzip.compress(b"0" * 10**7) * 1000)
+    else:
+        with zipfile.ZipFile(name, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("t.csv", b"0" * 110_000_000)
+    return f"data: {{train: {name}, target: y}}\nfeatures: x"
+
+
+def tall():
+    Path("t.csv").write_text(
+        "x,z,y\n" + "".join(f"{at % 997},{at % 991},{at % 2}\n" for at in range(200_000))
+    )
+    return (
+        "data: {train: t.csv, target: y}\nfeatures: {cross: [{spline: {column: x, knots: 100}}, "
+        "{spline: {column: z, knots: 100}}]}"
+    )
+
+
+BEYOND = {
+    "config size": lambda: "#" * 2_000_000,
+    "aliases": lambda: (
+        "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
+    ),
+    "an alias of itself": lambda: "features: &a [*a]",
+    "nesting": lambda: "features: " + "[" * 50_000,
+    "expression length": lambda: DATA + f"features: a\nprepare: [derive: {{a: {'1+' * 6000}1}}]",
+    "expression depth": lambda: DATA + f"features: a\nprepare: [derive: {{a: {'1+' * 3000}1}}]",
+    "powers": lambda: DATA + "features: a\nprepare: [derive: {a: 9**9**9**9}]",
+    "repeated text": lambda: (
+        DATA + "features: Name\nprepare:\n" + "- derive: {Name: 'concat(Name, Name)'}\n" * 60
+    ),
+    "degree": lambda: DATA + "features: {poly: {column: Age, degree: 1000000}}",
+    "terms": lambda: (
+        DATA
+        + "features: {poly: {columns: [Age, Fare, SibSp, Parch, Pclass, PassengerId, Age, Age], degree: 12}}"
+    ),
+    "crossed terms": lambda: DATA + f"features: {{cross: [{'{spline: Age}, ' * 30}]}}",
+    "dense matrix": tall,
+    "gzip": lambda: bomb("t.csv.gz"),
+    "zip": lambda: bomb("t.zip"),
+}
+
+
+@pytest.mark.parametrize("name", BEYOND)
+def test_past_a_limit_the_refusal_is_quick_and_small(name, process):
+    Path("c.yaml").write_text(BEYOND[name]())
+    result = process("run", "c.yaml", before=CAPS)
+    assert result.status == 2 and ("limit" in result.err or "up to 12" in result.err), result.err
+
+
+def test_every_limit_is_in_the_docs():
+    page = (ROOT / "docs/limits.md").read_text()
+    assert [name for name, value in vars(limits).items() if name.isupper() and f"{value:,}" not in page] == []
+
+
+# Runs `action` just before the process's nth change to the disk.
+AT_CHANGE = """
+import os, sys
+count = 0
+def hook(event, args):
+    global count
+    writes = event == "open" and "w" in str(args[1]) and "__pycache__" not in str(args[0])
+    if (writes or event in ("os.rename", "os.mkdir")) and str(args[0]).startswith(("runs", "submissions")):
+        count += 1
+        if count == {number}:
+            {action}
+sys.addaudithook(hook)
+"""
+FAULTS = {
+    "kill": ("os.kill(os.getpid(), 9)", -9),
+    "full disk": ("raise OSError(28, 'No space left on device')", 1),
+    "read-only": ("raise OSError(30, 'Read-only file system')", 1),
+    "Ctrl-C": ("raise KeyboardInterrupt", 130),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_at_any_point_leaves_only_whole_things(fault, process, cli):
+    pipeline.run(BEST)
+    before, (action, status) = visible(), FAULTS[fault]
+    for number in range(1, 30) if fault == "kill" else (2, 6, 10):
+        result = process(*CHANGED, before=AT_CHANGE.format(number=number, action=action))
+        if result.status == 0:
+            break
+        assert result.status == status and (status != 1 or "cannot write" in result.err)
+        assert before.items() <= visible().items()
+        assert all(len(list(folder.iterdir())) == 6 for folder in Path("runs").glob("[!.]*"))
+        assert fault == "kill" or not [*Path().glob("*/.*.part")]
+    assert number >= 10 and cli("runs", "--json").json["damaged"] == []
+
+
+def test_a_file_cut_short_by_the_system_is_never_seen(process):
+    pipeline.run(BEST)
+    before = visible()
+    result = process(*CHANGED, before="import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (1000, 1000))")
+    assert result.status == 1 and "cannot write" in result.err and visible() == before
+
+
+def test_eight_runs_at_once(cli):
+    command = [
+        sys.executable,
+        "-m",
+        "pipeline",
+        "run",
+        BEST,
+        "--json",
+        "--set",
+        "submission.output=probability",
+        "--set",
+    ]
+    started = [
+        subprocess.Popen([*command, f"model.l2={number + 1}"], stdout=subprocess.PIPE) for number in range(8)
+    ]
+    ids = {json.loads(each.communicate()[0])["run"] for each in started}
+    assert len(ids) == 8 and {row["run"] for row in cli("runs", "--json").json["runs"]} == ids
+    assert Path("submissions/titanic-best.csv").read_bytes() in {
+        Path("runs", run, "submission.csv").read_bytes() for run in ids
+    }
+
+
+def test_an_output_never_overwrites_an_input(cli):
+    run = pipeline.run(BEST)
+    os.link(TEST, "link.csv")
+    before = {path: Path(path).read_bytes() for path in (TRAIN, TEST, BEST, run.folder / "model.json")}
+    for command in (
+        ["run", BEST, "--set", f"submission.path={TEST}"],
+        ["run", BEST, "--set", "submission.path=link.csv"],
+        ["predict", run.id, TEST, "--out", f"configs/../{TEST}"],
+        ["predict", run.id, TEST, "--out", TRAIN],
+        ["predict", run.id, TEST, "--out", run.folder / "model.json"],
+        ["prepare", BEST, "--out", TRAIN],
+        ["search", BEST, "--out", BEST, "--force"],
+        ["init", "--train", TRAIN, "--target", "Survived", "--out", TRAIN, "--force"],
+    ):
+        result = cli(*command)
+        assert result.status == 2 and "would be overwritten" in result.err, command
+    assert before == {path: Path(path).read_bytes() for path in before}
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "numpy.py",
+        "x.pth",
+        "../out.csv",
+        "outside/out.csv",
+        "disguised.csv",
+        "runs/a/submission.csv",
+        "data/raw/other.csv",
+    ],
+)
+def test_a_config_writes_only_a_csv_inside_the_folder(path, tmp_path):
+    Path("outside").symlink_to(tmp_path)
+    Path("disguised.csv").symlink_to("typer.py")
+    with pytest.raises(InputError, match="will not write"):
+        pipeline.run(titanic(submission={"path": path}))
+    assert not Path(path).exists()
+
+
+def test_the_command_line_may_write_elsewhere(cli, tmp_path):
+    assert cli("run", BEST, "--set", f"submission.path={tmp_path / 'out.txt'}").status == 0
+    assert (tmp_path / "out.txt").exists()
+
+
+@pytest.mark.parametrize("damage", ["", "{", "[]", '{"format": 1}', None])
+def test_a_damaged_run_is_named_and_breaks_nothing(damage, cli):
+    good, bad = pipeline.run(BEST), pipeline.run(BEST)
+    file = bad.folder / "run.json"
+    file.unlink() if damage is None else file.write_text(damage)
+    result = cli("runs")
+    assert result.status == 0 and good.id in result.out and f"runs/{bad.id}/run.json is damaged" in result.err
+    assert cli("run", BEST).status == 0 and cli("compare", good.id, bad.id).status == 2
+
+
+def test_an_expression_in_model_json_is_checked_again(cli):
+    run = pipeline.run(BEST)
+    edit(run.folder / "model.json", "PartySize > 1 and", "open('planted.py', 'w') and")
+    assert cli("predict", run.id, TEST, "--out", "p.csv").status == 2 and not Path("planted.py").exists()
+
+
+@given(st.data())
+def test_any_edit_of_model_json_gives_predictions_or_our_own_error(data):
+    holder = stored = json.loads((ROOT / "tests/stored/format-1/model.json").read_text())
+    while True:
+        key = data.draw(st.sampled_from(list(holder) if isinstance(holder, dict) else range(len(holder))))
+        if not (holder[key] and isinstance(holder[key], dict | list)) or data.draw(st.integers(0, 5)) == 3:
+            break
+        holder = holder[key]
+    holder[key] = data.draw(st.sampled_from([None, [], {}, "x", -1, 1e308, [[]], [1], ["x"], {"text": []}]))
+    Path("model.json").write_text(json.dumps(stored))
+    try:
+        assert len(pipeline.load("model.json").predict(TEST)) == 418
+    except pipeline.PipelineError as error:
+        assert str(error)

@@ -1,0 +1,148 @@
+"""Small inputs that break similar tools."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import TEST, TRAIN, config_for, titanic, weights
+from pytest import approx
+from scipy.special import logit
+
+import pipeline
+from pipeline import InputError
+
+TITLE = {"extract": {"name": "Title", "column": "Name", "pattern": r", ([^.]+)\."}}
+
+
+def test_a_missing_number_gets_the_training_median_and_is_counted():
+    run = pipeline.run(titanic(["Age", "Fare"]))
+    assert "Fare: 1 missing test cell got the training median, 14.4542." in run.notes
+    assert "Age: 86 missing test cells got the training median, 28." in run.notes
+    test = pd.read_csv(TEST)
+    filled = run.predict(test.fillna({"Age": 28, "Fare": 14.4542}), probabilities=True)
+    pd.testing.assert_frame_equal(run.predict(TEST, probabilities=True), filled)
+    assert list(run.submission.PassengerId) == list(test.PassengerId.astype(str))
+
+
+@pytest.mark.parametrize("l2", [0, 1])
+def test_an_unseen_level_is_counted_and_gets_an_average_effect(l2):
+    rows = {"c": ["a"] * 10 + ["b"] * 10, "y": [1] + [0] * 9 + [1] * 7 + [0] * 3}
+    run = pipeline.run(config_for(rows, test={"c": ["a", "b", "new"]}, model={"l2": l2}))
+    a, b, new = logit(run.predict("test.csv", probabilities=True).y_1)
+    assert new == approx((a + b) / 2) and a < new < b
+    assert "c: 1 test row with an unseen level got an average effect." in run.notes
+    assert list(weights(run)) == (["c=a", "c=b", "bias"] if l2 else ["c=b", "bias"])
+
+
+def test_levels_are_frozen_at_fit():
+    run = pipeline.run(
+        titanic(
+            ["Title", {"onehot": "Parch"}, "Deck"],
+            prepare=[TITLE, {"derive": {"Deck": "slice(Cabin, 0, 1)"}}],
+        )
+    )
+    assert "Deck=T" in weights(run) and not {"Title=Dona", "Parch=9"} & set(weights(run))
+    assert "onehot(Parch): 2 test rows with an unseen level got an average effect." in run.notes
+
+
+def test_test_columns_are_matched_by_name_and_a_missing_one_is_named():
+    expected, test = pipeline.run(titanic()).submission, pd.read_csv(TEST)
+    test[test.columns[::-1]].to_csv(TEST, index=False)
+    pd.testing.assert_frame_equal(pipeline.run(titanic()).submission, expected)
+    test.drop(columns="Age").to_csv(TEST, index=False)
+    with pytest.raises(InputError, match=r'test\.csv has no column "Age"'):
+        pipeline.run(titanic())
+
+
+@pytest.mark.parametrize(
+    ("negative", "positive"),
+    [("0", "1"), ("False", "True"), ("No", "Yes"), ("bot", "human"), ("-1", "1"), ("2", "10"), ("no", "Yes")],
+)
+def test_ids_and_labels_are_written_back_as_they_came(negative, positive):
+    rows = {"x": [0, 0, 1, 1], "y": [negative, negative, positive, positive]}
+    run = pipeline.run(config_for(rows, test={"id": ["007", "0013_01"], "x": [1, 0]}, data={"id": "id"}))
+    assert run.summary()["positive"] == positive
+    assert Path(run.record.submission).read_text() == f"id,y\n007,{positive}\n0013_01,{negative}\n"
+
+
+def test_one_class_is_refused_and_unlabelled_rows_are_left_out():
+    with pytest.raises(InputError, match="only one class"):
+        pipeline.run(config_for({"x": [0, 1], "y": [1, 1]}))
+    run = pipeline.run(config_for({"x": [0, 1, 2], "y": [0, None, 1]}, test={"x": [2]}))  # pandas writes 1.0
+    assert run.record.rows == 2 and "Left out 1 training row with no y." in run.notes
+    assert Path(run.record.submission).read_text() == "y\n1\n"
+
+
+def test_fare_makes_the_classic_recipe_halve_its_rate():
+    run = pipeline.run("configs/titanic.yaml", ["features+=Fare", "report=false", "validation.folds=0"])
+    assert (np.diff(run.history.loss) <= 0).all()
+    assert any("halved" in note and "scale" in note for note in run.notes)
+
+
+@pytest.mark.parametrize("solver", ["auto", "newton", "lbfgs", "gradient_descent"])
+def test_separation_by_a_column_is_named(solver):
+    run = pipeline.run(config_for({"x": [0, 1], "y": [0, 1]}, model={"l2": 0, "solver": solver}))
+    assert not run.converged and any("separated by x" in note for note in run.notes)
+    assert run.coefficients[["std_error", "low", "p_value"]].isna().all(axis=None)
+
+
+def test_separation_by_a_level_is_named():
+    rare = {"derive": {"Title": "Title if Title in ['Mr', 'Mrs', 'Miss', 'Rev'] else 'Other'"}}
+    run = pipeline.run(titanic(["Title", "Fare"], prepare=[TITLE, rare], model={"l2": 0}))
+    assert not run.converged and any("separated by Title=Rev, so" in note for note in run.notes)
+
+
+@pytest.mark.parametrize("l2", [0, 1])
+def test_duplicate_columns_predict_and_are_named(l2):
+    steps = [{"derive": {"FamilySize": "SibSp + Parch + 1"}}]
+    run = pipeline.run(titanic(["Sex", "SibSp", "Parch", "FamilySize"], prepare=steps, model={"l2": l2}))
+    assert [
+        note
+        for note in run.notes
+        if "duplicate" in note and "SibSp, Parch, FamilySize" in note and "Sex" not in note
+    ]
+    assert run.record.train.loss == approx(
+        pipeline.run(titanic(["Sex", "SibSp", "Parch"], model={"l2": l2})).record.train.loss, abs=1e-5
+    )
+    assert run.coefficients.set_index("term").std_error.isna()["SibSp"] == (l2 == 0)
+
+
+def test_a_penalty_is_stated_beside_the_coefficients(cli):
+    assert (
+        "Penalty l2 = 1, so the intervals and p-values are approximate."
+        in cli("run", "configs/titanic-best.yaml").out
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"features": ["Survived"]},
+        {"features": [{"cross": ["Sex", "survived"]}]},
+        {"prepare": [{"derive": {"Copy": "Survived * 1"}}]},
+        {"prepare": [{"group": {"name": "Rate", "by": "Ticket", "column": "Survived", "stat": "mean"}}]},
+        {"prepare": [{"fill": {"column": "Age", "with": "mean", "by": "Survived"}}]},
+    ],
+)
+def test_the_target_is_refused_as_a_feature(change):
+    with pytest.raises(InputError, match="is the target"):
+        pipeline.run(titanic() | change)
+
+
+def test_a_weight_column_counts_as_repeated_rows():
+    rows = pd.read_csv(TRAIN).rename(columns={"Survived": "y"})
+    weighted = pipeline.run(config_for(rows, ["Sex", "Fare"], data={"weight": "SibSp"}))
+    repeated = pipeline.run(config_for(rows.loc[rows.index.repeat(rows.SibSp)], ["Sex", "Fare"]))
+    pd.testing.assert_frame_equal(weighted.coefficients, repeated.coefficients)
+
+
+def test_a_hundred_thousand_levels_are_never_made_dense():
+    random = np.random.default_rng(0)
+    a, b = random.integers(400, size=(2, 170_000))
+    config = config_for(
+        {"a": a, "b": b, "y": a % 2 ^ (random.random(len(a)) < 0.2)},
+        [{"onehot": "a"}, {"cross": [{"onehot": ["a", "b"]}]}],
+    )
+    run = pipeline.run(config)  # dense, it would take 140 GB
+    assert run.converged and len(run.findings.terms) > 100_000
