@@ -54,11 +54,16 @@ features:
   - Deck
   - Side
   - spline: {column: Age, knots: 5}    # children fared far better
+  - cross: [{onehot: Asleep}, {spline: Age}]   # a curve in a cross is a curve for each level
+  - cross: [Deck, {spline: {column: Spent, knots: 4}}]
   - cross: [HomePlanet, Spent]         # a number in a cross gets a slope for each level
   - cross: [HomePlanet, Destination]   # two categories get a weight for each pair
   - cross: [HomePlanet, {onehot: Asleep}]
   - cross: [Deck, {onehot: Asleep}]
-  - cross: [Deck, Side, Region]        # where in the ship
+  # Where in the ship they were:
+  - cross: [Deck, Side]
+  - cross: [Deck, Side, Region]
+  - cross: [Side, {spline: {column: Number, knots: 10}}]
 
 model: {l2: 3}
 validation: {folds: 5, metric: accuracy}

@@ -59,7 +59,10 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result
     if len(items) < 2 or getattr(_thread, "alone", False):
         return [work(item) for item in items]
     own, *others = (items[part] for part in split(len(items), min(cores(), len(items))))
-    tasks = [_pool(os.getpid()).submit(lambda stretch: [work(item) for item in stretch], stretch) for stretch in others]
+    tasks = [
+        _pool(os.getpid()).submit(lambda stretch: [work(item) for item in stretch], stretch)
+        for stretch in others
+    ]
     _thread.alone = True
     try:
         return [work(item) for item in own] + [result for task in tasks for result in task.result()]

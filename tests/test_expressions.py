@@ -112,7 +112,8 @@ ARITHMETIC = st.recursive(
     st.sampled_from(["x", "z", "1", "2.5", "-3"]),
     lambda inner: (
         joined(inner, st.sampled_from(["+", "-", "*", "<", ">=", "==", "!="]), inner)
-        | joined(inner, st.just("if x > 1 else 7")) | joined(st.just("1 if"), inner, st.just("else 7"))
+        | joined(inner, st.just("if x > 1 else 7"))
+        | joined(st.just("1 if"), inner, st.just("else 7"))
     ),
 )
 

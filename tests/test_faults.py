@@ -183,7 +183,7 @@ def test_an_output_never_overwrites_an_input(cli):
 )
 def test_a_config_writes_only_a_csv_inside_the_folder(path, tmp_path):
     Path("outside").symlink_to(tmp_path)
-    Path("disguised.csv").symlink_to("typer.py")
+    Path("disguised.csv").symlink_to("click.py")
     with pytest.raises(InputError, match="will not write"):
         pipeline.run(titanic(submission={"path": path}))
     assert not Path(path).exists()

@@ -294,7 +294,7 @@ def test_a_command_imports_only_what_it_needs(command, unwanted, process):
     result = process(
         *command, before="import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
     )
-    assert result.status == 0 and "typer" in result.err.split() and not unwanted & set(result.err.split())
+    assert result.status == 0 and "click" in result.err.split() and not unwanted & set(result.err.split())
 
 
 def test_a_run_stored_in_format_1_opens_whole(cli):

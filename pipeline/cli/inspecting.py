@@ -1,19 +1,20 @@
 """The commands that read saved runs."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Option
+from click import argument, option
 
 from pipeline.cli import views
-from pipeline.cli.app import Json, RunName, app
+from pipeline.cli.app import RUN_HELP, app, with_json
 from pipeline.cli.console import labelled, note, plain, show, show_json, table
 from pipeline.errors import InputError
 from pipeline.runs.record import Entry, find_folder, history
 
 
 @app.command()
-def runs(json: Json = False) -> None:
+@with_json
+def runs(json: bool) -> None:
     """List the runs, oldest first."""
     faults: list[str] = []
     rows = [_listed(entry, faults) for entry in history(faults)]
@@ -64,12 +65,14 @@ def _cells(row: dict[str, Any]) -> list[str]:
 
 
 @app.command()
-def compare(
-    before: Annotated[str | None, Argument(metavar="[A]", help="Default: the last run but one.")] = None,
-    after: Annotated[str, Argument(metavar="[B]")] = "latest",
-    json: Json = False,
-) -> None:
-    """Did the edit help? Compare two runs."""
+@argument("before", metavar="[A]", required=False)
+@argument("after", metavar="[B]", default="latest")
+@with_json
+def compare(before: str | None, after: str, json: bool) -> None:
+    """Did the edit help? Compare two runs.
+
+    By default, the last two.
+    """
     from pipeline.runs.run import Run
 
     if before is None:
@@ -84,8 +87,10 @@ def compare(
         views.show_comparison(comparison)
 
 
-@app.command()
-def config(run: RunName = "latest", json: Json = False) -> None:
+@app.command(epilog=RUN_HELP)
+@argument("run", default="latest")
+@with_json
+def config(run: str, json: bool) -> None:
     """Print a run's exact config."""
     from pipeline.files import decode, read_bytes
 
@@ -103,16 +108,13 @@ def config(run: RunName = "latest", json: Json = False) -> None:
         )
 
 
-@app.command()
-def predict(
-    run: RunName,
-    file: Annotated[Path, Argument(metavar="FILE", help="A table of rows to score.", readable=False)],
-    out: Annotated[Path, Option(metavar="FILE", help="The CSV to write.")],
-    probabilities: Annotated[
-        bool, Option("--probabilities", help="One column per class, in place of the label.")
-    ] = False,
-    json: Json = False,
-) -> None:
+@app.command(epilog=RUN_HELP)
+@argument("run")
+@argument("file", type=Path)
+@option("--out", required=True, type=Path, metavar="FILE", help="The CSV to write.")
+@option("--probabilities", is_flag=True, help="One column per class, in place of the label.")
+@with_json
+def predict(run: str, file: Path, out: Path, probabilities: bool, json: bool) -> None:
     """Score new rows with a saved model."""
     from pipeline.data.write import to_csv
     from pipeline.files import refuse_to_overwrite, write_atomically
@@ -132,18 +134,15 @@ def predict(
         labelled("predicted", f"{rows:,} rows, written to {out}")
 
 
-@app.command()
-def explain(
-    run: RunName,
-    row: Annotated[
-        str,
-        Argument(
-            metavar="ID", help="A test or training row's id; with no id column, a training row's number."
-        ),
-    ],
-    json: Json = False,
-) -> None:
-    """Show why one row got its prediction."""
+@app.command(epilog=RUN_HELP)
+@argument("run")
+@argument("row", metavar="ID")
+@with_json
+def explain(run: str, row: str, json: bool) -> None:
+    """Show why one row got its prediction.
+
+    ID is a test or training row's id; with no id column, a training row's number.
+    """
     from pipeline.runs.run import Run
 
     saved = Run(find_folder(run))
@@ -154,8 +153,10 @@ def explain(
         views.show_explanation(found, saved.model.schema.target)
 
 
-@app.command()
-def report(run: RunName = "latest", json: Json = False) -> None:
+@app.command(epilog=RUN_HELP)
+@argument("run", default="latest")
+@with_json
+def report(run: str, json: bool) -> None:
     """Write a run's report.html."""
     from pipeline.runs.run import Run
 

@@ -1,58 +1,46 @@
 """The commands that set a folder up."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+from click import argument, option
 
-from pipeline.cli.app import Force, Json, app
+from pipeline.cli.app import app, with_force, with_json
 from pipeline.cli.console import labelled, note, show_json
 from pipeline.errors import InputError
 
 
 @app.command()
+@argument("starter", required=False)
+@option("--train", metavar="FILE", help="Your own labelled table, in place of a starter.")
+@option("--test", metavar="FILE", help="The table to predict.")
+@option("--target", metavar="COLUMN", help="The column to predict.")
+@option("--id", metavar="COLUMN", help="The column that names each row, if it is not found.")
+@option("--sample-submission", metavar="FILE", help="Gives the submission its form.")
+@option("--metric", help="accuracy, auc, log_loss or f1.")
+@option("--columns", metavar="A,B,...", help="Names for files that have no header.")
+@option("--competition", metavar="NAME", help="Its name on Kaggle, for `submit`.")
+@option("--out", type=Path, metavar="CONFIG", help="Where to write the config for --train.")
+@with_force
+@with_json
 def init(
-    starter: Annotated[
-        str | None,
-        Argument(metavar="[STARTER]", help="titanic, spaceship-titanic, admissions, microchips..."),
-    ] = None,
-    train: Annotated[
-        str | None, Option(metavar="FILE", help="Your own labelled table, in place of a starter.")
-    ] = None,
-    test: Annotated[str | None, Option(metavar="FILE", help="The table to predict.")] = None,
-    target: Annotated[str | None, Option(metavar="COLUMN", help="The column to predict.")] = None,
-    id: Annotated[
-        str | None, Option(metavar="COLUMN", help="The column that names each row, if it is not found.")
-    ] = None,
-    sample_submission: Annotated[str | None, Option(metavar="FILE")] = None,
-    metric: Annotated[str | None, Option(help="accuracy, auc, log_loss or f1.")] = None,
-    columns: Annotated[
-        str | None, Option(metavar="A,B,...", help="Names for files that have no header.")
-    ] = None,
-    competition: Annotated[
-        str | None, Option(metavar="NAME", help="Its name on Kaggle, for `submit`.")
-    ] = None,
-    out: Annotated[
-        Path | None, Option(metavar="CONFIG", help="Where to write the config for --train.")
-    ] = None,
-    force: Force = False,
-    json: Json = False,
+    starter: str | None,
+    metric: str | None,
+    columns: str | None,
+    out: Path | None,
+    force: bool,
+    json: bool,
+    **given: str | None,
 ) -> None:
-    """Write a starter config, or one for any table."""
+    """Write a starter config, or one for any table.
+
+    STARTER is titanic, spaceship-titanic, admissions or microchips.
+    """
     from pipeline.starter.shipped import starters, write_starter
 
-    given = {
-        "train": train,
-        "test": test,
-        "target": target,
-        "id": id,
-        "sample_submission": sample_submission,
-        "competition": competition,
-    }
     if starter and not any([*given.values(), metric, columns, out]):
         files = write_starter(starter, force)
         summary, config = {"config": f"configs/{starter}.yaml", "files": files}, f"configs/{starter}.yaml"
-    elif train and target and out and not starter:
+    elif given["train"] and given["target"] and out and not starter:
         from pipeline.config.check import check
         from pipeline.data.settings import DataSettings
         from pipeline.files import claim, write_atomically
@@ -78,9 +66,8 @@ def init(
 
 
 @app.command()
-def schema(
-    markdown: Annotated[bool, Option("--markdown", help="The reference page instead.")] = False,
-) -> None:
+@option("--markdown", is_flag=True, help="The reference page instead.")
+def schema(markdown: bool) -> None:
     """Print the configs' JSON Schema, for editors."""
     import json
 

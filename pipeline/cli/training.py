@@ -1,24 +1,27 @@
 """The commands that take a config and fit models."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+from click import FloatRange, IntRange, option
 
 from pipeline.cli import views
-from pipeline.cli.app import ConfigFile, Force, Json, Sets, app
+from pipeline.cli.app import app, config_file, with_force, with_json, with_sets
 from pipeline.cli.console import Terminal, labelled, note, show, show_json, table
 from pipeline.errors import PipelineError
 from pipeline.evaluation.scores import TITLES
 
 
 @app.command()
-def run(config: ConfigFile, sets: Sets = None, json: Json = False) -> None:
+@config_file
+@with_sets
+@with_json
+def run(config: Path, sets: Sequence[str], json: bool) -> None:
     """Train, validate and write the submission."""
     from pipeline import stages
     from pipeline.config.source import read_config
 
-    result = stages.run(read_config(config, sets or ()), Terminal())
+    result = stages.run(read_config(config, sets), Terminal())
     if not json:
         views.show_run(result)
     report = result.report() if result.config.report else None
@@ -31,13 +34,16 @@ def run(config: ConfigFile, sets: Sets = None, json: Json = False) -> None:
 
 
 @app.command()
-def gradcheck(config: ConfigFile, sets: Sets = None, json: Json = False) -> None:
+@config_file
+@with_sets
+@with_json
+def gradcheck(config: Path, sets: Sequence[str], json: bool) -> None:
     """Check the gradient against centred differences."""
     from pipeline.config.source import read_config
     from pipeline.evaluation.gradient import check_on_data
     from pipeline.stages import load_and_prepare
 
-    source = read_config(config, sets or ())
+    source = read_config(config, sets)
     with source.placing_errors():
         result, names = check_on_data(load_and_prepare(source, Terminal()))
     rows = [
@@ -68,14 +74,13 @@ def gradcheck(config: ConfigFile, sets: Sets = None, json: Json = False) -> None
 
 
 @app.command()
-def prepare(
-    config: ConfigFile,
-    sets: Sets = None,
-    test: Annotated[bool, Option("--test", help="The test rows, not the training rows.")] = False,
-    rows: Annotated[int, Option(min=1, help="How many rows to show.")] = 3,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Write the whole table as CSV.")] = None,
-    json: Json = False,
-) -> None:
+@config_file
+@option("--test", is_flag=True, help="The test rows, not the training rows.")
+@option("--rows", default=3, type=IntRange(1), help="How many rows to show.")
+@option("--out", type=Path, metavar="FILE", help="Write the whole table as CSV.")
+@with_sets
+@with_json
+def prepare(config: Path, test: bool, rows: int, out: Path | None, sets: Sequence[str], json: bool) -> None:
     """Show the table as the config's steps leave it."""
     import numpy as np
 
@@ -85,7 +90,7 @@ def prepare(
     from pipeline.files import refuse_to_overwrite, write_atomically
     from pipeline.runs.explain import shown
 
-    source = read_config(config, sets or ())
+    source = read_config(config, sets)
     if out:
         refuse_to_overwrite(out, [config, *source.config.data.paths.values()])
     whole = prepared_table(source, test)
@@ -119,14 +124,17 @@ def prepare(
 
 
 @app.command()
-def ablate(config: ConfigFile, sets: Sets = None, json: Json = False) -> None:
+@config_file
+@with_sets
+@with_json
+def ablate(config: Path, sets: Sequence[str], json: bool) -> None:
     """Drop each feature in turn, and rank them."""
     from pipeline.config.source import read_config
     from pipeline.evaluation import ablate as ablation
     from pipeline.runs.compare import no_verdict_advice
     from pipeline.stages import load_and_prepare
 
-    source = read_config(config, sets or ())
+    source = read_config(config, sets)
     with source.placing_errors():
         worths = ablation.ablate(load_and_prepare(source, Terminal()), Terminal())
     advice = (
@@ -159,16 +167,15 @@ def ablate(config: ConfigFile, sets: Sets = None, json: Json = False) -> None:
 
 
 @app.command()
+@config_file
+@option("--out", required=True, type=Path, metavar="NEW", help="Where to write the config that it finds.")
+@option("--minutes", default=2, type=FloatRange(0, 100_000), help="Stop after this long at the latest.")
+@option("--skip", multiple=True, metavar="COLUMN", help="Build nothing new on this column. Repeatable.")
+@with_sets
+@with_force
+@with_json
 def search(
-    config: ConfigFile,
-    out: Annotated[Path, Option(metavar="NEW", help="Where to write the config that it finds.")],
-    minutes: Annotated[float, Option(min=0, help="Stop after this long at the latest.")] = 2,
-    skip: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Build nothing new on this column. Repeatable.")
-    ] = None,
-    sets: Sets = None,
-    force: Force = False,
-    json: Json = False,
+    config: Path, out: Path, minutes: float, skip: Sequence[str], sets: Sequence[str], force: bool, json: bool
 ) -> None:
     """Find better features and a penalty."""
     from pipeline.config.source import read_config
@@ -176,7 +183,7 @@ def search(
     from pipeline.search import search as searching
     from pipeline.stages import load_and_prepare
 
-    source = read_config(config, sets or ())
+    source = read_config(config, sets)
     claim(out, [config, *source.config.data.paths.values()], force)
     with source.placing_errors():
         result = searching.search(
@@ -184,7 +191,7 @@ def search(
             load_and_prepare(source, Terminal(), everything=True),
             out,
             minutes,
-            skip or (),
+            skip,
             Terminal(),
         )
     if json:

@@ -30,7 +30,7 @@ def match_name(name: str, names: Collection[str]) -> str | None:
 
 
 class Subset(NamedTuple):
-    """Some rows of a column, to be cut out if they are ever used."""
+    """Some rows of a column, to be cut out when they are used: a fold keeps no copy of the table."""
 
     whole: Column
     rows: Ints
@@ -56,11 +56,12 @@ class Table:
         raise InputError(f"no column {quoted(name)}. {suggest(name, [*self.header, *self.columns])}")
 
     def __getitem__(self, name: str) -> Column:
-        name = self.name_of(name)
-        column = self.columns[name]
-        if isinstance(column, Subset):
-            column = self.columns[name] = column.whole.take(column.rows)
-        return column
+        column = self.columns[self.name_of(name)]
+        return column.whole.take(column.rows) if isinstance(column, Subset) else column
+
+    def only(self, names: Iterable[str]) -> "Table":
+        """These columns, cut out once for work that reads them several times."""
+        return replace(self, columns={self.name_of(name): self[name] for name in names})
 
     def select(self, names: Iterable[str]) -> list[Column]:
         return [self[name] for name in names]

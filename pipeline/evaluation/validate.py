@@ -72,9 +72,17 @@ def score_fold(
 ) -> list[tuple[Floats, bool]]:
     training, held_table = study.prepared.fold(kept, held)
     learned = learn_features(study.config.features, training.table)
-    held_blocks = [feature.block(held_table) for feature, _ in learned]
-    results = []
-    for choice in choices:
-        scorer, _, fit = train([learned[at] for at in choice], training.labels, study.config.model, near)
-        results.append((scorer.logits_of([held_blocks[at] for at in choice], len(held)), fit.converged))
-    return results
+
+    def fitted(
+        choice: Sequence[int], near: Scorer | None
+    ) -> tuple[Scorer, bool]:  # and lets go of the matrix
+        trained = train([learned[at] for at in choice], training.labels, study.config.model, near)
+        return trained.scorer, trained.fit.converged
+
+    models = [fitted(choices[0], near)]
+    models += [fitted(choice, models[0][0]) for choice in choices[1:]]
+    blocks = [feature.block(held_table) for feature, _ in learned]
+    return [
+        (scorer.logits_of([blocks[at] for at in choice], len(held)), converged)
+        for choice, (scorer, converged) in zip(choices, models, strict=True)
+    ]

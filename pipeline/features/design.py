@@ -12,6 +12,7 @@ from pipeline.model.matrix import Matrix, Sparse
 from pipeline.model.problem import Labels, Problem
 from pipeline.model.scaling import centre_and_spread
 from pipeline.model.settings import Settings
+from pipeline.parallel import split, spread
 
 SMALL = 150_000  # cells; below this, one-hot blocks are quicker written out than SciPy is imported
 
@@ -61,26 +62,26 @@ def design(blocks: Sequence[Block], labels: Labels, settings: Settings) -> Desig
     is_dense = [block.codes is None or rows * terms <= SMALL or block.cells <= 2 for block in blocks]
     references = _references(blocks, settings)
     places: list[Ints] = [np.empty(0, np.int64)] * len(blocks)
-    presets, columns, split = [np.empty(0)], 0, 0
+    presets, columns, dense_columns = [np.empty(0)], 0, 0
     for index in sorted(range(len(blocks)), key=lambda index: not is_dense[index]):
         block, dropped = blocks[index], int(references[index])
         places[index] = np.arange(block.cells * block.width).reshape(block.cells, -1) + columns - dropped
         places[index][:dropped] = -1
         presets.append(np.tile(_preset(block, labels, settings), block.cells - dropped))
         columns += len(presets[-1])
-        split = columns if is_dense[index] else split
+        dense_columns = columns if is_dense[index] else dense_columns
 
-    dense = np.empty((split, rows))
+    dense = np.empty((dense_columns, rows))
     for block, own in (
         (block, own) for block, own, chosen in zip(blocks, places, is_dense, strict=True) if chosen
     ):
         _write(block, own, dense)
     coded = [
-        (block, own - split)
+        (block, own - dense_columns)
         for block, own, chosen in zip(blocks, places, is_dense, strict=True)
         if not chosen
     ]
-    X = Matrix(dense.T, _sparse(coded, rows, columns - split) if coded else None)
+    X = Matrix(dense.T, _sparse(coded, rows, columns - dense_columns) if coded else None)
     return Design(
         Problem(X, labels, np.concatenate(presets)), places, [_typical(block, settings) for block in blocks]
     )
@@ -126,14 +127,21 @@ def _sparse(coded: Sequence[tuple[Block, Ints]], rows: int, columns: int) -> Spa
     from scipy.sparse import csr_array
 
     entries = sum(block.width for block, _ in coded)
-    indices, values = np.empty((entries, rows), np.int32), np.ones((entries, rows))
-    entry = 0
-    for block, places in coded:
-        own = slice(entry, entry := entry + block.width)
-        indices[own] = np.maximum(places, places[places >= 0].min()).astype(np.int32).T[:, block.codes]
-        if block.numbers is not None:
-            values[own] = block.numbers.values
-        elif places[0, 0] < 0:
-            values[own] = block.codes != 0
-    starts = np.arange(rows + 1, dtype=np.int32) * np.int32(entries)
-    return csr_array((values.T.ravel(), indices.T.ravel(), starts), shape=(rows, columns))
+    indices, values = np.empty((rows, entries), np.int32), np.empty((rows, entries))
+    # A reference level keeps its entry, as a 0 in the block's first column.
+    lookups = [np.maximum(places, places[places >= 0].min()).astype(np.int32) for _, places in coded]
+
+    def fill(part: slice) -> None:
+        entry = 0
+        for (block, places), lookup in zip(coded, lookups, strict=True):
+            assert block.codes is not None
+            own, codes = slice(entry, entry := entry + block.width), block.codes[part]
+            indices[part, own] = lookup.take(codes, axis=0)
+            if block.numbers is not None:
+                values[part, own] = block.numbers.values[:, part].T
+            else:
+                values[part, own] = (codes != 0)[:, None] if places[0, 0] < 0 else 1
+
+    spread(fill, split(rows, 1 + rows // 50_000))
+    starts = np.arange(0, (rows + 1) * entries, entries, dtype=np.int32)
+    return csr_array((values.ravel(), indices.ravel(), starts), shape=(rows, columns))

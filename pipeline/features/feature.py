@@ -117,6 +117,7 @@ class Feature:
 
 
 def learn_feature(term: Term, table: Table) -> tuple[Feature, Block]:
+    table = table.only(term.reads)
     factors = [factor.learn(table) for factor in term.factors]
     categories, numbers = _multiplied(term, factors, table)
     if not categories:
@@ -128,7 +129,9 @@ def learn_feature(term: Term, table: Table) -> tuple[Feature, Block]:
         keys = [key.take(np.flatnonzero(common)) for key in keys]
         codes = np.where(common, np.cumsum(common) - 1, common.sum())[codes]
         counts = np.bincount(codes)
-    return Feature(term, Learned(factors, keys, counts.tolist())), Block(len(counts), codes, numbers)
+    return Feature(term, Learned(factors, keys, counts.tolist())), Block(
+        len(counts), codes.astype(np.min_scalar_type(-len(counts))), numbers
+    )
 
 
 def _names(term: Term, learned: list[list[float]]) -> list[list[str] | None]:

@@ -39,6 +39,8 @@ class Scorer:
     def guess(self, feature: Feature, block: Block) -> Floats:
         """Weights to start from for the same term, learned again from other rows."""
         for known, weights in zip(self.features, self.weights, strict=True):
+            if known is feature:
+                return weights[..., :-1, :]
             if known.term == feature.term and weights.shape[-1] == block.width:
                 cells = (
                     find(known.learned.keys, feature.learned.keys)

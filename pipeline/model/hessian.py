@@ -19,7 +19,7 @@ from pipeline.parallel import split, spread
 def hessian(objective: Objective, weights: Floats, dtype: type[np.floating[Any]] = np.float64) -> Floats:
     def of_block(block: Block) -> Floats:
         X = block.X if isinstance(block.X, Matrix) else block.X.written_out(dtype)
-        z = X.times(weights.astype(X.dense.dtype)).astype(np.float64)
+        z = X.times(weights.astype(X.dense.dtype, copy=False)).astype(np.float64, copy=False)
         return X.gram(block.share * sigmoid_derivative(z)) if z.ndim == 1 else _softmax(X, z, block.share)
 
     def of_blocks(part: slice) -> Floats:
@@ -27,10 +27,12 @@ def hessian(objective: Objective, weights: Floats, dtype: type[np.floating[Any]]
             return sum(map(of_block, objective.blocks[part]), np.zeros((weights.size, weights.size)))
 
     count = len(objective.blocks)
-    first, *rest = spread(of_blocks, split(count, min(count, 8)))
+    first, *rest = (
+        spread(of_blocks, split(count, min(count, 8))) if count > 1 else [of_block(objective.blocks[0])]
+    )
     H = sum(rest, first)
     if objective.l2 is not None:
-        H.flat[:: len(H) + 1] += np.tile(objective.l2, objective.outputs)
+        H.flat[:: len(H) + 1] += np.concatenate([objective.l2] * objective.outputs)
     return H
 
 

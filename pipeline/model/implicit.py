@@ -17,7 +17,10 @@ class Implicit:
 
     def __init__(self, objective: Objective) -> None:
         self.objective = objective
-        self.matrices = spread(lambda block: block.X if isinstance(block.X, Matrix) else block.X.written_out(np.float32), objective.blocks)
+        self.matrices = spread(
+            lambda block: block.X if isinstance(block.X, Matrix) else block.X.written_out(np.float32),
+            objective.blocks,
+        )
         self.squares = spread(Matrix.squared, self.matrices)
         self.dtype = self.matrices[0].dense.dtype
         ridge = np.zeros(objective.X.columns) if objective.l2 is None else objective.l2
@@ -32,7 +35,12 @@ class Implicit:
             p = z if z.ndim == 1 else softmax(z)
             bend = (share * (sigmoid_derivative(z) if z.ndim == 1 else p * (1 - p))).astype(self.dtype)
             kept = bend if z.ndim == 1 else (share * p).astype(self.dtype)
-            return p.astype(self.dtype), kept, X.transposed_times(bend), self.squares[index].transposed_times(bend)
+            return (
+                p.astype(self.dtype),
+                kept,
+                X.transposed_times(bend),
+                self.squares[index].transposed_times(bend),
+            )
 
         self.p, self.bends, sums, squares = zip(*spread(measure, range(len(self.matrices))), strict=True)
         self._precondition(sum(sums[1:], sums[0]), sum(squares[1:], squares[0]))

@@ -15,8 +15,9 @@ def sigmoid(z: Floats) -> Floats:
 
 
 def sigmoid_derivative(z: Floats) -> Floats:
-    """s(z) (1 - s(z)), with s(-z) for 1 - s(z), which would round to 0 for a large z."""
-    return sigmoid(z) * sigmoid(-z)
+    """s(z) (1 - s(z)). It is the same at -z, and on the negative side 1 - s(z) never rounds to 0."""
+    s = sigmoid(-np.abs(z))
+    return s * (1 - s)
 
 
 def cross_entropy(z: Floats, y: Floats) -> Floats:

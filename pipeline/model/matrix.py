@@ -49,13 +49,18 @@ class Matrix:
             weighted = self.to_dense() * roots
             return weighted.T @ weighted  # NumPy sees the symmetry and does half the work
         dense, sparse = self.dense * roots, self.sparse
-        sparse = _csr(sparse, sparse.data * np.repeat(roots, np.diff(sparse.indptr)), sparse.indices, sparse.indptr)
+        sparse = _csr(
+            sparse, sparse.data * np.repeat(roots, np.diff(sparse.indptr)), sparse.indices, sparse.indptr
+        )
         mixed = sparse.T @ dense
         return np.block([[dense.T @ dense, mixed.T], [mixed, (sparse.T @ sparse).toarray()]])
 
     def squared(self) -> "Matrix":
         sparse = self.sparse
-        return Matrix(self.dense**2, None if sparse is None else _csr(sparse, sparse.data**2, sparse.indices, sparse.indptr))
+        return Matrix(
+            self.dense**2,
+            None if sparse is None else _csr(sparse, sparse.data**2, sparse.indices, sparse.indptr),
+        )
 
     def mostly_full(self) -> bool:
         """Whether BLAS on all the cells beats sparse algebra on the stored ones."""
@@ -71,7 +76,9 @@ class Matrix:
         if sparse is not None and isinstance(rows, slice) and rows.step is None:
             starts = sparse.indptr[rows.start : rows.stop + 1]
             own = slice(starts[0], starts[-1])
-            return Matrix(self.dense[rows], _csr(sparse, sparse.data[own], sparse.indices[own], starts - starts[0]))
+            return Matrix(
+                self.dense[rows], _csr(sparse, sparse.data[own], sparse.indices[own], starts - starts[0])
+            )
         return Matrix(self.dense[rows], None if sparse is None else sparse[rows])
 
     def blocks(self, classes: int = 1) -> list[slice]:
@@ -141,7 +148,7 @@ class Scaled:
 
 
 def _csr(like: Sparse, values: Floats, indices: Ints, starts: Ints) -> Sparse:
-    """A sparse array on these very arrays. SciPy's constructor would copy any that is a view of a larger one."""
+    """A sparse array on these very arrays. SciPy's constructor would copy a view of a larger one."""
     sparse = type(like)((len(starts) - 1, like.shape[1]), dtype=values.dtype)
     sparse.data, sparse.indices, sparse.indptr = values, indices, starts
     return sparse

@@ -67,7 +67,10 @@ def auto(objective: Objective, guess: Floats | None, tolerance: float | None) ->
         solution = full_newton(objective, weights, tolerance)
     else:
         rows, columns = objective.X.rows, objective.X.columns
-        curvature = Sampled(objective, max(40 * columns, 3 * rows // (20 + columns * objective.outputs // 8)))
+        curvature = Sampled(
+            objective,
+            max(40 * columns, min(3 * rows // (20 + columns * objective.outputs // 8), 3000 * columns)),
+        )
         weights = _rough_fit(curvature.sample, weights) if guess is None else guess
         solution = newton(objective, weights, curvature, tolerance or _loose_if_large(objective))
     if guess is None:  # the history starts from zeros, where every class is as likely

@@ -8,7 +8,6 @@ from msgspec.structs import replace as with_settings
 from pipeline.arrays import Floats
 from pipeline.model.folds import deal
 from pipeline.model.logistic import row_losses, targets
-from pipeline.model.matrix import Scaled
 from pipeline.model.newton import auto
 from pipeline.model.problem import Problem
 from pipeline.model.settings import Settings

@@ -15,26 +15,28 @@ def sample(objective: Objective, rows: int) -> Objective:
     if rows * 1.5 >= objective.X.rows:
         return objective
     random, y = np.random.default_rng(0), objective.y
-    members = [np.flatnonzero(is_member) for is_member in ([y == 0, y == 1] if y.ndim == 1 else y == 1)]
-    chances = np.empty(objective.X.rows)
-    picked = []
-    for group in filter(len, members):  # a rare class holds as much curvature as all the rest
-        chance = min(1.0, max(rows / objective.X.rows, 0.6 * rows / len(members) / len(group)))
-        chances[group] = chance
-        picked.append(group[_evenly(len(group), chance, random)])
-    chosen = np.sort(np.concatenate(picked))
-    drawn = objective.on_rows(chosen, objective.share[chosen] / chances[chosen])
+    count, classes = objective.X.rows, [y == 0, y == 1] if y.ndim == 1 else y == 1
+    picked, by_class = [], np.zeros(len(classes))
+    for index, members in enumerate(map(np.flatnonzero, classes)):
+        if len(members):  # a rare class holds as much curvature as all the rest
+            by_class[index] = min(1.0, max(rows / count, 0.6 * rows / len(classes) / len(members)))
+            picked.append(members[_evenly(len(members), by_class[index], random)])
 
+    def chances(some: Ints) -> Floats:
+        return np.asarray(by_class[y[some].astype(int) if y.ndim == 1 else y[:, some].argmax(axis=0)])
+
+    chosen = np.sort(np.concatenate(picked))
+    drawn = objective.on_rows(chosen, objective.share[chosen] / chances(chosen))
     needed = _chances_for_rare_columns(objective.X.raw, drawn.X.raw)
     if needed is None:
         return drawn
-    keep = np.zeros(objective.X.rows, bool)
+    keep = np.zeros(count, bool)
     keep[chosen] = True
-    raised = np.flatnonzero(needed > chances)
-    chances[raised] = needed[raised]
+    raised = np.flatnonzero(needed)
+    raised = raised[needed[raised] > chances(raised)]
     keep[raised] = random.random(len(raised)) < needed[raised]
     chosen = np.flatnonzero(keep)
-    return objective.on_rows(chosen, objective.share[chosen] / chances[chosen])
+    return objective.on_rows(chosen, objective.share[chosen] / np.maximum(chances(chosen), needed[chosen]))
 
 
 def _evenly(count: int, chance: float, random: np.random.Generator) -> Ints:
@@ -49,18 +51,22 @@ def _chances_for_rare_columns(X: Matrix, drawn: Matrix) -> Floats | None:
     usual = np.sort(head, axis=0)[len(head) // 2]
     suspects = np.flatnonzero((head != usual).mean(axis=0) < 0.1 + ENOUGH / drawn.rows)
     rare = suspects[(drawn.dense[:, suspects] != usual[suspects]).sum(axis=0) < ENOUGH]
-    if not len(rare) and X.sparse is None:
+    thin = np.zeros(0, bool)
+    if drawn.sparse is not None:
+        thin = np.bincount(drawn.sparse.indices, minlength=drawn.sparse.shape[1]) < ENOUGH
+    if not len(rare) and not thin.any():
         return None
 
     def unusual(part: slice) -> tuple[Ints, Ints]:
-        rows, columns = np.divmod(np.flatnonzero(X.dense[part, rare] != usual[rare]), len(rare))
+        block = X.take(part)
+        rows, columns = np.nonzero(block.dense[:, rare] != usual[rare])
+        if block.sparse is not None:
+            entries = np.flatnonzero(thin[block.sparse.indices])
+            rows = np.append(rows, np.searchsorted(block.sparse.indptr, entries, "right") - 1)
+            columns = np.append(columns, block.sparse.indices[entries] + len(rare))
         return rows + part.start, columns
 
-    found = spread(unusual, X.blocks()) if len(rare) else []
-    if X.sparse is not None:
-        cells = X.sparse.tocoo()
-        found.append((cells.row, cells.col + len(rare)))
-    rows, columns = (np.concatenate(parts) for parts in zip(*found, strict=True))
+    rows, columns = (np.concatenate(parts) for parts in zip(*spread(unusual, X.blocks()), strict=True))
     needed = np.zeros(X.rows)
     np.maximum.at(needed, rows, np.minimum(1, 2 * ENOUGH / np.bincount(columns)[columns]))
     return needed

@@ -47,9 +47,7 @@ class Climb:
                 before = self.standing
                 yield from self._tune_penalty()
                 proposed = moves.propose(self.standing.terms, ranked)
-                yield from self._round(
-                    [move for move in proposed if crossing or not move.crosses]
-                )
+                yield from self._round([move for move in proposed if crossing or not move.crosses])
                 if self.standing is before:
                     break
 

@@ -32,10 +32,16 @@ class Move(NamedTuple):
 
         def contained(term: Term) -> bool:
             new = self.adds
-            is_smaller = isinstance(new, Poly) and isinstance(term, Named | Poly) and getattr(term, "degree", 1) <= new.degree
+            is_smaller = (
+                isinstance(new, Poly)
+                and isinstance(term, Named | Poly)
+                and getattr(term, "degree", 1) <= new.degree
+            )
             return is_smaller and new is not None and set(term.reads) <= set(new.reads)
 
-        return [term for term in terms if term != self.drops and not contained(term)] + ([self.adds] if self.adds else [])
+        return [term for term in terms if term != self.drops and not contained(term)] + (
+            [self.adds] if self.adds else []
+        )
 
 
 class Moves:

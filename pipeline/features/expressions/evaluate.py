@@ -1,6 +1,7 @@
 """Work out an expression for every row at once."""
 
 import ast
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -75,6 +76,7 @@ def _value(node: ast.expr, table: Table) -> Column:
     raise InputError("`in` cannot be chained with another comparison. Join the two with `and`.")
 
 
+@lru_cache(maxsize=256, typed=True)
 def _constant(value: Any, rows: int) -> Column:
     one = Column.of([value])
     return one.having(np.broadcast_to(one.values, rows))
