@@ -1,4 +1,4 @@
-"""The commands, for Python and notebooks. `set` takes what `--set` does: `["model.l2=0.5"]`."""
+"""The commands, for Python and notebooks. `set` takes what `--set` does: `["model.l2=0.5"]`, or a dict."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pipeline import stages
 from pipeline.config.source import Source, read_config
+from pipeline.config.write import flow
 from pipeline.data.column import Column
 from pipeline.data.table import Table
 from pipeline.errors import InputError
@@ -18,10 +19,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ConfigLike = str | os.PathLike[str] | Mapping[str, Any]
+Overrides = Sequence[str] | Mapping[str, Any]
 RunLike = str | os.PathLike[str] | Run
 
 
-def run(config: ConfigLike, set: Sequence[str] = ()) -> Run:
+def run(config: ConfigLike, set: Overrides = ()) -> Run:
     """Run a config, from its path or as a dict, and record the run."""
     result = stages.run(_source(config, set))
     if result.config.report:
@@ -38,12 +40,12 @@ def compare(before: RunLike, after: RunLike) -> Comparison:
     return load(after).compare(load(before))
 
 
-def prepare(config: ConfigLike, set: Sequence[str] = (), test: bool = False) -> "pd.DataFrame":
+def prepare(config: ConfigLike, set: Overrides = (), test: bool = False) -> "pd.DataFrame":
     """The training rows, or the test rows, after the config's steps."""
     return prepared_table(_source(config, set), test).to_frame()
 
 
-def ablate(config: ConfigLike, set: Sequence[str] = ()) -> "pd.DataFrame":
+def ablate(config: ConfigLike, set: Overrides = ()) -> "pd.DataFrame":
     """How the scores change when each feature is dropped."""
     import pandas as pd
 
@@ -76,5 +78,7 @@ def prepared_table(source: Source, test: bool) -> Table:
     return table.with_columns(ids | labels)
 
 
-def _source(config: ConfigLike, settings: Sequence[str]) -> Source:
+def _source(config: ConfigLike, settings: Overrides) -> Source:
+    if isinstance(settings, Mapping):
+        settings = [f"{key}={flow(value)}" for key, value in settings.items()]
     return read_config(config, [settings] if isinstance(settings, str) else settings)

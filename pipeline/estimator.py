@@ -15,6 +15,8 @@ from pipeline.model.matrix import Matrix
 from pipeline.model.problem import Labels, Problem
 from pipeline.model.settings import Settings
 
+DEFAULTS = msgspec.structs.asdict(Settings())
+
 
 class LogisticRegression:
     """Takes the keys of a config's `model` section: `LogisticRegression(l2=0, scale="none")`.
@@ -24,16 +26,15 @@ class LogisticRegression:
     """
 
     def __init__(self, **model_keys: Any) -> None:
-        self._keys = msgspec.structs.asdict(Settings())
-        self.set_params(**model_keys)
+        self.set_params(**DEFAULTS | model_keys)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return dict(self._keys)
+        return {key: getattr(self, key) for key in DEFAULTS}
 
     def set_params(self, **model_keys: Any) -> Self:
-        for key in model_keys.keys() - self._keys.keys():
-            raise InputError(f'LogisticRegression has no key "{key}". {suggest(key, self._keys)}')
-        self._keys |= model_keys
+        for key in model_keys.keys() - DEFAULTS.keys():
+            raise InputError(f'LogisticRegression has no key "{key}". {suggest(key, DEFAULTS)}')
+        vars(self).update(model_keys)
         return self
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -78,8 +79,7 @@ class LogisticRegression:
         return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
 
     def __repr__(self) -> str:
-        defaults = msgspec.structs.asdict(Settings())
-        changed = (f"{key}={value!r}" for key, value in self._keys.items() if value != defaults[key])
+        changed = (f"{key}={value!r}" for key, value in self.get_params().items() if value != DEFAULTS[key])
         return f"LogisticRegression({', '.join(changed)})"
 
     def __sklearn_tags__(self) -> Any:
@@ -94,7 +94,8 @@ class LogisticRegression:
 
     def _settings(self) -> Settings:
         plain = {
-            key: value.item() if isinstance(value, np.generic) else value for key, value in self._keys.items()
+            key: value.item() if isinstance(value, np.generic) else value
+            for key, value in self.get_params().items()
         }
         try:
             return msgspec.convert(plain, Settings)

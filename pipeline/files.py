@@ -84,13 +84,19 @@ def write_atomically(path: Path, content: bytes | memoryview) -> None:
 
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[str | Path | None]) -> None:
-    if output.is_dir():
-        raise InputError(f"{output} is a folder. Give the path of a file.")
+    if output.exists() and not output.is_file():
+        raise InputError(f"{output} is not a file. Give the path of a file.")
     for path in map(Path, filter(None, inputs)):
         if output.resolve() == path.resolve() or (
             output.exists() and path.exists() and output.samefile(path)
         ):
             raise InputError(f"{output} is one of the inputs, and would be overwritten. Choose another path.")
+
+
+def claim_for_csv(output: Path, inputs: Iterable[str | Path | None]) -> None:
+    refuse_to_overwrite(output, inputs)
+    if output.suffix.lower() not in (".csv", ".txt", ""):
+        raise InputError(f"{output} would hold CSV. End its name in .csv.")
 
 
 def claim(output: Path, inputs: Iterable[str | Path | None], force: bool) -> None:

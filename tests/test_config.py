@@ -42,6 +42,7 @@ def read(text, *settings):
     "text",
     [
         CLEAN.replace("\n  ", "\n\t"),
+        CLEAN.replace("\n  bias", "\n\tbias"),
         CLEAN.replace(": ", ":\t"),
         CLEAN.replace("  ", "\u00a0\u00a0"),
         CLEAN.encode("utf-8-sig"),
@@ -60,7 +61,7 @@ def read(text, *settings):
         CLEAN + "validation:\nexamples:\n",
         "---\n" + CLEAN,
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_the_same_config_however_it_is_typed(text):
     assert read(text).config == read(CLEAN).config

@@ -46,6 +46,8 @@ ROWS = table(x=[4, None], z=[0, 2], t=["B/12/\u015a", None], f=[True, False], **
         ("slice(t, -1)", ["\u015a", None]),
         ("slice(t, 0, -2)", ["B/12", None]),
         ("length(t)", [6, None]),
+        ("number('-$1,200.5') + number('7 %')", [-1193.5] * 2),
+        ("year(coalesce(date('01/02/24', '%d/%m/%Y'), date('01/02/24', '%d/%m/%y')))", [2024] * 2),
         ("date('1970-01-03T12:00:00Z')", [2.5, 2.5]),
         (
             "concat(year('2024-03-31'), month('2024-03-31'), weekday('2024-03-31'), "
@@ -77,6 +79,7 @@ def test_values(expression, values):
         ("Cabin No. + 1", "backticks"),
         ("t == \u2018a\u2019", "curly"),
         ("x == None", "is_missing"),
+        ("x in [1, null]", "is_missing"),
         ("t == 1", "text and numbers"),
         ("t * 1000000000", "repeated"),
         ("9 ** 9 ** 9", "exponent"),

@@ -120,6 +120,7 @@ FORMS = {
     "packed.csv.gz": lambda rows: gzip.compress(text(rows).encode()),
     "packed.zip": zipped,
     "table.parquet": lambda rows: typed(rows).to_parquet(),
+    "indexed.parquet": lambda rows: typed(rows).set_index("PassengerId").to_parquet(),
     "book.xlsx": workbook,
     "\u0442\u0438\u0442\u0430\u043d\u0438\u043a \u8239.csv": text,
 }

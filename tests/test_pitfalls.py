@@ -5,12 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from helpers import TEST, TRAIN, config_for, titanic, weights
 from pytest import approx
 from scipy.special import logit
 
 import pipeline
 from pipeline import InputError
+from pipeline.features import design
 
 TITLE = {"extract": {"name": "Title", "column": "Name", "pattern": r", ([^.]+)\."}}
 
@@ -146,3 +148,86 @@ def test_a_hundred_thousand_levels_are_never_made_dense():
     )
     run = pipeline.run(config)  # dense, it would take 140 GB
     assert run.converged and len(run.findings.terms) > 100_000
+
+
+def test_under_a_penalty_a_levels_error_is_that_of_its_distance_from_the_others():
+    free, penalised = (
+        pipeline.run(titanic(["Sex", "Age"], model={"l2": l2})).coefficients.set_index("term")
+        for l2 in (0, 0.01)
+    )
+    assert penalised.std_error["Sex=male"] == approx(free.std_error["Sex=male"] / 2, rel=1e-3)
+    assert penalised.std_error["Age"] == approx(free.std_error["Age"], rel=1e-3)
+
+
+@pytest.mark.parametrize("small", [0, 10**6])
+@pytest.mark.parametrize(
+    ("features", "formula"),
+    [
+        (["Sex", "Fare", {"cross": ["Sex", "Fare"]}], "Sex * Fare"),
+        (["Sex", {"onehot": "Pclass"}, {"cross": ["Sex", {"onehot": "Pclass"}]}], "Sex * C(Pclass)"),
+        (["Fare", {"cross": [{"onehot": "Pclass"}, "Fare"]}], "Fare + C(Pclass):Fare"),
+    ],
+)
+def test_with_no_penalty_an_interaction_is_coded_as_in_r(features, formula, small, monkeypatch):
+    monkeypatch.setattr(design, "SMALL", small)
+    ours = pipeline.run(titanic(features, model={"l2": 0})).coefficients
+    theirs = smf.logit(f"Survived ~ {formula}", pd.read_csv(TRAIN)).fit(disp=False)
+    np.testing.assert_allclose(
+        ours[["value", "std_error"]],
+        np.roll(np.column_stack([theirs.params, theirs.bse]), -1, axis=0),
+        atol=1e-6,
+    )
+
+
+def test_a_constant_is_said_to_duplicate_the_bias():
+    notes = pipeline.run(titanic(["Fare", "c", "z"], prepare=[{"derive": {"c": 22, "z": 0}}])).notes
+    assert notes[0].startswith("bias, c duplicate") and notes[1] == "z is always 0."
+
+
+def test_grouping_a_target_rate_is_refused():
+    steps = [
+        {"target_rate": {"name": "r", "by": "Ticket"}},
+        {"derive": {"s": "r * 2"}},
+        {"group": {"name": "g", "by": "Ticket", "column": "s", "stat": "mean"}},
+    ]
+    with pytest.raises(InputError, match="its own label back"):
+        pipeline.run(titanic(["g"], prepare=steps))
+
+
+def test_a_model_may_have_no_weights_at_all():
+    config = titanic(["Sex"], {"target": "Pclass"}, model={"bias": False}, validation={"folds": 3})
+    assert pipeline.ablate(config).log_loss_change[0] > 0
+
+
+def with_sample(sample, labels, test):
+    Path("sample.csv").write_text(sample)
+    data = {"sample_submission": "sample.csv"} | ({"id": "id"} if "id" in test else {})
+    return pipeline.run(config_for({"x": [0, 1] * 9, "y": labels * 9}, test=test, data=data)).submission
+
+
+def test_a_samples_column_that_names_a_class_holds_that_class():
+    assert with_sample("id,fraud\na,0.5", ["fraud", "not_fraud"], {"id": ["a"], "x": [0]}).fraud[0] > 0.5
+
+
+def test_a_sample_with_other_labels_is_refused():
+    with pytest.raises(InputError, match="unlike the training file"):
+        with_sample("id,y\na,0\nb,1", ["Left", "Stayed"], {"id": ["a", "b"], "x": [0, 1]})
+
+
+def test_a_test_file_with_no_ids_takes_the_samples_and_loses_no_row():
+    found = with_sample("ImageId,y\n1,0\n2,0\n3,0", [0, 1], {"x": [1, None, 0]})
+    assert list(found.ImageId) == [1, 2, 3] and (found.y[0], found.y[2]) == (1, 0)
+
+
+@pytest.mark.parametrize("labels", [["No", "Yes", "None"] * 20, ["3", "4", "5"] * 20 + ["9"]])
+def test_odd_but_real_labels_are_classes(labels):
+    assert set(pipeline.run(config_for({"x": range(len(labels)), "y": labels})).summary()["classes"]) == set(
+        labels
+    )
+
+
+def test_a_code_that_pandas_made_a_float_is_the_same_level():
+    config = config_for(
+        {"c": [1, 2, None] * 9, "y": [0, 1, 0] * 9}, test={"c": [1, 2]}, data={"types": {"c": "text"}}
+    )
+    assert list(pipeline.run(config).submission.y) == [0, 1]

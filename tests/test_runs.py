@@ -151,6 +151,8 @@ def test_predict_needs_only_model_json(cli, tmp_path, monkeypatch):
     assert cli("predict", ".", "test.csv", "--out", "p.csv").status == 0
     assert list(pd.read_csv("p.csv").Survived) == list(expected.Survived >= 0.5)
     alone = run.predict(pd.read_csv("test.csv").iloc[[4]], probabilities=True)
+    assert run.predict(pd.read_csv("test.csv").iloc[4].to_dict(), True).Survived_1[0] == alone.Survived_1[4]
+    assert "End its name in .csv" in cli("predict", ".", "test.csv", "--out", "other.yaml").err
     assert alone.Survived_1[4] == approx(expected.Survived[4], abs=1e-12)
 
 

@@ -99,7 +99,10 @@ def test_ctrl_c_keeps_the_best_so_far(cli):
     ) as search:
         next(line for line in search.stderr if line.startswith("-0."))
         os.killpg(search.pid, signal.SIGINT)
-        out, err = search.communicate(timeout=30)
+        try:
+            out, err = search.communicate(timeout=30)
+        finally:
+            search.kill()
     assert search.returncode == 0 and "Traceback" not in err
     assert json.loads(out)["stopped"] == "interrupted" and "# gain" in Path("found.yaml").read_text()
     assert cli("run", "found.yaml").status == 0

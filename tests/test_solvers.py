@@ -153,6 +153,17 @@ def test_wide_sparse_fits_agree_with_scikit_learn(classes, l1):
     )
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_twin_columns_share_their_weight_as_in_a_plain_fit(classes):
+    random = np.random.default_rng(0)
+    X = sparse.random_array((300, 300), density=0.02, format="csc", rng=random)
+    X = sparse.hstack([X, X[:, :200], 2 * X[:, :50], X[:, 100:]], format="csr")
+    y = random.integers(classes, size=300)
+    np.testing.assert_allclose(
+        LogisticRegression(scale="none").fit(X, y).coef_, peer(X.toarray(), y).coef_, atol=1e-6
+    )
+
+
 def test_a_wide_dense_fit_needs_no_hessian():
     X, y = random_problem(40, 30_000)  # its Hessian would take 7 GB
     model = LogisticRegression(scale="none", l2=100, tolerance=1e-13).fit(X, y)

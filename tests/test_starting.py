@@ -10,6 +10,8 @@ import pandas as pd
 import pytest
 from helpers import ROOT, TRAIN, edit
 
+import pipeline
+
 
 def test_a_built_wheel_works_in_an_empty_folder(tmp_path, process, monkeypatch):
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
@@ -118,3 +120,41 @@ def test_init_on_real_competitions(shared, cli, name, target, more, header):
     assert score < 0.55 if name == "cirrhosis" else score > 0.85
     first, second = Path("submissions/c.csv").read_text().splitlines()[:2]
     assert first == header and 0 < float(second.split(",")[1]) < 1
+
+
+def test_init_on_awkward_columns(cli):
+    random = np.random.default_rng(0)
+    y, days = (
+        random.integers(2, size=200),
+        pd.Timestamp("1999-06-01") + pd.to_timedelta(random.integers(500, size=200), "D"),
+    )
+    forms = {"short": "%m/%d/%y", "named": "%d-%b-%Y", "timed": "%m/%d/%Y %I:%M:%S %p"}
+    rows = pd.DataFrame(
+        {
+            "customer": [f"c{at}" for at in range(200)],
+            "plan": random.choice(["default", "gold"], 200),
+            "income": [f"${amount:,}" for amount in random.integers(10**6, size=200)],
+            **{name: days.strftime(form) for name, form in forms.items()},
+            "reason": np.where(y, "moved", None),
+            "status": np.where(y, random.choice(["late", "lost"], 200), "paid"),
+            "default": y,
+        }
+    )
+    rows.to_csv("train.csv", index=False)
+    rows.drop(columns="default").to_csv("test.csv", index=False)
+    found = cli(
+        "init",
+        "--train",
+        "train.csv",
+        "--test",
+        "test.csv",
+        "--target",
+        "default",
+        "--out",
+        "c.yaml",
+        "--json",
+    ).json
+    assert found["id"] == "customer" and list(found["left_out"]) == ["customer", "reason", "status"]
+    table = pipeline.prepare("c.yaml")
+    assert all(list(table[f"{name}_day"]) == list((days - pd.Timestamp(0)).days) for name in forms)
+    assert list(table.income_number.map("${:,.0f}".format)) == list(rows.income)

@@ -117,11 +117,11 @@ def config(run: str, json: bool) -> None:
 def predict(run: str, file: Path, out: Path, probabilities: bool, json: bool) -> None:
     """Score new rows with a saved model."""
     from pipeline.data.write import to_csv
-    from pipeline.files import refuse_to_overwrite, write_atomically
+    from pipeline.files import claim_for_csv, write_atomically
     from pipeline.runs.run import Run
 
     saved = Run(find_folder(run))
-    refuse_to_overwrite(out, [file, *saved.inputs()])
+    claim_for_csv(out, [file, *saved.inputs()])
     notes: list[str] = []
     columns = saved.predict_columns(file, probabilities, notes)
     write_atomically(out, to_csv(columns))

@@ -87,12 +87,12 @@ def prepare(config: Path, test: bool, rows: int, out: Path | None, sets: Sequenc
     from pipeline.api import prepared_table
     from pipeline.config.source import read_config
     from pipeline.data.write import for_spreadsheet
-    from pipeline.files import refuse_to_overwrite, write_atomically
+    from pipeline.files import claim_for_csv, write_atomically
     from pipeline.runs.explain import shown
 
     source = read_config(config, sets)
     if out:
-        refuse_to_overwrite(out, [config, *source.config.data.paths.values()])
+        claim_for_csv(out, [config, *source.config.data.paths.values()])
     whole = prepared_table(source, test)
     if out:
         write_atomically(out, for_spreadsheet(whole))

@@ -31,7 +31,10 @@ def read_document(text: str, name: str) -> Document:
         limits.CONFIG_BYTES, len(text), f"{name}: the length of the config", "Is it the right file?"
     )
     text = re.sub(r"\r\n?", "\n", text).replace("\u00a0", " ")
-    text = re.sub(r"^[ \t]+", lambda indent: indent[0].expandtabs(4), text, flags=re.MULTILINE)
+    level = min(
+        map(len, re.findall(r"^ +(?=[^\s#])", text, re.MULTILINE)), default=4
+    )  # a tab is one of these
+    text = re.sub(r"^[ \t]+", lambda indent: indent[0].expandtabs(min(level, 8)), text, flags=re.MULTILINE)
     text = re.sub(r"(?<=[:,-])\t+|\t+(?=#|$)", " ", text, flags=re.MULTILINE)
     try:
         root = YAML(typ="safe", pure=True).compose(text)

@@ -131,7 +131,8 @@ def aligned(columns: Sequence[Column]) -> list[Column]:
         return list(columns) if len(kinds) == 1 else [Column.number(column.values) for column in columns]
     if any(column.kind != "text" and not column.missing.all() for column in columns):
         raise InputError(
-            "text and numbers are mixed here. Quote the number, or convert the text with number()."
+            "text and numbers are mixed here. "
+            "Make both one or the other: with quotes, number(), or data.types."
         )
     columns = [column.as_text() for column in columns]
     levels = max((column.levels for column in columns), key=len)

@@ -49,7 +49,9 @@ def read_delimited(name: str, data: bytes, expected: Expected) -> Sheet:
         columns = _parse(memoryview(_tidy(name, data, layout)), layout, missing, True)
     if columns is None:
         raise InputError(f"{name} has a row too long to read. Look for a quote that is never closed.")
-    sheet = make_sheet(name, layout.header, columns, layout.skipped_rows + 1, layout.decimal)
+    # In a file of one column, "" is a row with a missing value, and only an empty line is blank.
+    keep_blanks = len(layout.header) == 1 and b'""' in data
+    sheet = make_sheet(name, layout.header, columns, layout.skipped_rows + 1, layout.decimal, keep_blanks)
     if b'"' in data:
         _refuse_swallowed_rows(sheet, layout)
     return sheet
@@ -69,7 +71,7 @@ def _parse(
             pa.py_buffer(body if len(body) else b"\n"),
             arrow_csv.ReadOptions(column_names=names, block_size=2**22),
             arrow_csv.ParseOptions(
-                delimiter=layout.separator, newlines_in_values=has_quotes, ignore_empty_lines=False
+                delimiter=layout.separator, newlines_in_values=has_quotes, ignore_empty_lines=len(names) == 1
             ),
             arrow_csv.ConvertOptions(
                 check_utf8=False,

@@ -1,6 +1,7 @@
 """The special columns: the target, the id and the row weights."""
 
 import re
+from difflib import get_close_matches
 
 import numpy as np
 import pyarrow.compute as pc
@@ -40,7 +41,9 @@ def read_labels(sheet: Sheet, target: str, positive: str | None) -> tuple[Ints, 
     levels: list[str] = text.levels.to_pylist()
     # Among numbers or yes/no, NA is no label. Among other words it may well be one.
     coded = all(isinstance(meaning(level), float) or level.casefold() in MISSING_WORDS for level in levels)
-    blank = ("", *MISSING_WORDS) if coded else ("", "?", "nan", "null", "n/a", "#n/a")
+    blank: tuple[str, ...] = ("", *MISSING_WORDS) if coded else ("", "?", "nan", "null", "n/a", "#n/a")
+    if any(level.casefold() in ("yes", "no") for level in levels):
+        blank = tuple(word for word in blank if word != "none")  # an answer like the other two
     text = Column.of([None if level.casefold() in blank else _tidy(level) for level in levels], "text").pick(
         text.values
     )
@@ -50,8 +53,9 @@ def read_labels(sheet: Sheet, target: str, positive: str | None) -> tuple[Ints, 
         [label for label, count in zip(text.levels.to_pylist(), counts, strict=True) if count]
     )
     Labels.check_classes(classes, f"{sheet.name}: column {quoted(target)}")
-    if len(classes) > 2 and counts.sum() >= 8 * len(classes) and (counts == 1).any():
-        row = int(np.argmax(text.values == np.argmax(counts == 1)))
+    lone = [level for level, count in zip(text.levels.to_pylist(), counts, strict=True) if count == 1]
+    if len(classes) > 2 and counts.sum() >= 8 * len(classes) and (slip := _slip(lone, classes)):
+        row = int(np.argmax(text.values == text.levels.to_pylist().index(slip)))
         raise sheet.fault(
             target,
             row,
@@ -63,6 +67,18 @@ def read_labels(sheet: Sheet, target: str, positive: str | None) -> tuple[Ints, 
     return np.array([*(number.get(label, -1) for label in text.levels.to_pylist()), -1], np.int8)[
         text.values
     ], classes
+
+
+def _slip(lone: list[str], classes: list[str]) -> str | None:
+    """One of many classes may be rare. A third beside two, a word among numbers or a near miss is not."""
+    common = [label for label in classes if label not in lone]
+    numeric = all(map(_NUMBER.fullmatch, common))
+    for label in lone:
+        if len(common) <= 2 or (
+            not _NUMBER.fullmatch(label) if numeric else get_close_matches(label, common, cutoff=0.85)
+        ):
+            return label
+    return None
 
 
 def _tidy(label: str) -> str:

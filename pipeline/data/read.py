@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+import json
 import zipfile
 import zlib
 from collections.abc import Iterable
@@ -131,8 +132,14 @@ def _read_parquet(name: str, data: bytes) -> Sheet:
             "Use fewer rows.",
         )
         table = file.read()
-        return make_sheet(name, *_usable(table.column_names, table.columns), 1, ".")
-    except (pa.ArrowException, OSError) as error:
+        for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
+            if isinstance(index, dict) and index.get(
+                "name"
+            ):  # pandas stores ids in a row as just their range
+                ids = index["start"] + index["step"] * np.arange(table.num_rows)
+                table = table.add_column(0, str(index["name"]), arrow.to_arrow(ids))
+        return make_sheet(name, *_usable(table.column_names, table.columns), 1, ".", keep_blanks=True)
+    except (pa.ArrowException, OSError, KeyError, json.JSONDecodeError) as error:
         raise InputError(
             f"{name} is a damaged Parquet file ({error}). Export or download it again."
         ) from None

@@ -50,7 +50,12 @@ class Sheet:
 
 
 def make_sheet(
-    name: str, header: list[str], columns: list[arrow.Array], first_row: int, decimal: Decimal | None = None
+    name: str,
+    header: list[str],
+    columns: list[arrow.Array],
+    first_row: int,
+    decimal: Decimal | None = None,
+    keep_blanks: bool = False,
 ) -> Sheet:
     """Drop unnamed columns and blank rows, and refuse what cannot be a table of data."""
     names = [heading.strip() for heading in header]
@@ -67,7 +72,7 @@ def make_sheet(
     blank = _blank_rows(sheet)
     if len(blank) == sheet.rows:
         raise InputError(f"{name} has a header but no rows of data. Export or download it again.")
-    if len(blank):
+    if len(blank) and not keep_blanks:
         sheet = sheet.take(np.delete(np.arange(sheet.rows), blank))
     _refuse_totals(sheet)
     return sheet

@@ -23,7 +23,8 @@ def cleaned(column: Column) -> Column:
 
 
 def plain_spelling(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+    plain = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+    return plain[:-2] if plain.endswith(".0") and plain[:-2].isdigit() else plain  # as pandas writes a code
 
 
 def usual_spellings(column: Column) -> list[str]:

@@ -1,6 +1,6 @@
 """Lay predictions out as the competition wants them, and check the result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -37,8 +37,10 @@ class Form:
     columns: dict[str, int | None]  # the class whose probability each holds, or None for the label
     spellings: list[str]  # of each class
     order: Ints | None = None  # the rows, as the sample lists them
+    ids: arrow.Array | None = None  # the sample's, for a test file that has none
 
     def fill(self, ids: arrow.Array | None, logits: Floats, threshold: float) -> dict[str, arrow.Array]:
+        ids = self.ids if ids is None else ids
         if not np.isfinite(logits).all() or (ids is not None and len(ids) != logits.shape[-1]):
             raise PipelineError(
                 "some rows have no finite prediction, so nothing was written. Look for extreme values."
@@ -90,18 +92,27 @@ def submission_form(
     id_heading, *answers = sample.cells
     if schema.id and (found := match_name(schema.id, sample.cells)):
         id_heading, answers = found, [name for name in sample.cells if name != found]
-    if test.ids is None or not answers:
+    if not answers:
+        raise InputError(f"{sample.name} should have an id column and an answer column. Is it the sample?")
+    form = _answers(sample, answers, schema, output, metric_wants_probability)
+    if test.ids is not None:
+        return replace(form, id=id_heading, order=_order(sample, id_heading, test.ids))
+    if match_name(id_heading, test.table.header) or sample.rows != test.table.rows:
         raise InputError(
-            f"{sample.name} needs an id column and an answer column, and the config needs data.id "
-            "to match its rows."
+            f"the rows of {sample.name} cannot be matched to the test file's. "
+            "Name their id column in data.id."
         )
-    order = _order(sample, id_heading, test.ids)
+    return replace(form, id=id_heading, ids=read_ids(sample, id_heading))
+
+
+def _answers(
+    sample: Sheet, answers: list[str], schema: Schema, output: str | None, metric_wants_probability: bool
+) -> Form:
+    classes = schema.classes
     if len(answers) > 1:
         if output == "label":
             raise InputError(f"{sample.name} wants one probability per class. Remove submission.output.")
-        return Form(
-            id_heading, dict(zip(answers, _classes_of(sample, answers, schema), strict=True)), classes, order
-        )
+        return Form(None, dict(zip(answers, _classes_of(sample, answers, schema), strict=True)), classes)
 
     shown: list[str] = read_text(sample.cells[answers[0]]).levels[:1000].to_pylist()
     spellings = _spellings(shown, classes)
@@ -117,13 +128,14 @@ def submission_form(
                 f"{sample.name} has one answer column, which cannot hold {len(classes)} "
                 "probabilities. Set submission.output: label."
             )
-        return Form(id_heading, {answers[0]: 1}, classes, order)
-    if spellings is None and not numeric:
+        named = match_name(answers[0], classes)  # a column headed `fraud` is the probability of fraud
+        return Form(None, {answers[0]: classes.index(named) if named else 1}, classes)
+    if spellings is None and (len(shown) > 1 or not numeric):
         raise InputError(
             f"{sample.name} has labels ({listed(shown, 5)}) unlike the training file's "
             f"({listed(classes)}). Is it this competition's sample?"
         )
-    return Form(id_heading, {answers[0]: None}, spellings or classes, order)
+    return Form(None, {answers[0]: None}, spellings or classes)
 
 
 def _order(sample: Sheet, heading: str, test_ids: arrow.Array) -> Ints | None:

@@ -17,7 +17,7 @@ def check_on_data(study: Study) -> tuple[GradientCheck, list[str]]:
     small for every column. The kink of l1 has no gradient, and is left out."""
     settings = replace(study.config.model, solver="auto", l1=0)
     learned = learn_features(study.config.features, study.table)
-    laid_out = design([block for _, block in learned], study.labels, settings)
+    laid_out = design(learned, study.labels, settings)
     objective = laid_out.problem.objective(settings, 1.0 if settings.l2 == "auto" else settings.l2)
     names = ["bias"] * settings.bias + laid_out.column_names([feature for feature, _ in learned])
 

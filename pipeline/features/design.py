@@ -8,6 +8,7 @@ import numpy as np
 from pipeline import limits
 from pipeline.arrays import Floats, Ints
 from pipeline.features.feature import Block, Feature
+from pipeline.features.reference import free_cells
 from pipeline.model.matrix import Matrix, Sparse
 from pipeline.model.problem import Labels, Problem
 from pipeline.model.scaling import centre_and_spread
@@ -47,7 +48,8 @@ class Design:
         return slopes[..., :-1]
 
 
-def design(blocks: Sequence[Block], labels: Labels, settings: Settings) -> Design:
+def design(learned: Sequence[tuple[Feature, Block]], labels: Labels, settings: Settings) -> Design:
+    blocks = [block for _, block in learned]
     rows, terms = len(labels.codes), sum(block.cells * block.width for block in blocks)
     numbers = sum(block.width for block in blocks)
     outputs = 1 if labels.classes == 2 else labels.classes
@@ -59,15 +61,18 @@ def design(blocks: Sequence[Block], labels: Labels, settings: Settings) -> Desig
         limits.DENSE_CELLS, rows * numbers, "rows times numeric terms", "Use fewer features or rows."
     )
 
-    is_dense = [block.codes is None or rows * terms <= SMALL or block.cells <= 2 for block in blocks]
-    references = _references(blocks, settings)
+    kept = free_cells([feature for feature, _ in learned], settings)
+    is_dense = [
+        rows * terms <= SMALL or block.cells <= 2 or not free.any()
+        for block, free in zip(blocks, kept, strict=True)
+    ]
     places: list[Ints] = [np.empty(0, np.int64)] * len(blocks)
     presets, columns, dense_columns = [np.empty(0)], 0, 0
     for index in sorted(range(len(blocks)), key=lambda index: not is_dense[index]):
-        block, dropped = blocks[index], int(references[index])
-        places[index] = np.arange(block.cells * block.width).reshape(block.cells, -1) + columns - dropped
-        places[index][:dropped] = -1
-        presets.append(np.tile(_preset(block, labels, settings), block.cells - dropped))
+        block, free = blocks[index], kept[index]
+        places[index] = np.full((block.cells, block.width), -1)
+        places[index][free] = columns + np.arange(free.sum() * block.width).reshape(-1, block.width)
+        presets.append(np.tile(_preset(block, labels, settings), free.sum()))
         columns += len(presets[-1])
         dense_columns = columns if is_dense[index] else dense_columns
 
@@ -85,14 +90,6 @@ def design(blocks: Sequence[Block], labels: Labels, settings: Settings) -> Desig
     return Design(
         Problem(X, labels, np.concatenate(presets)), places, [_typical(block, settings) for block in blocks]
     )
-
-
-def _references(blocks: Sequence[Block], settings: Settings) -> list[bool]:
-    """A category's cells sum to the bias. A penalty settles that; else the first cell is held at 0."""
-    references = [block.numbers is None and not settings.penalised for block in blocks]
-    if not settings.bias and any(references):
-        references[references.index(True)] = False
-    return references
 
 
 def _preset(block: Block, labels: Labels, settings: Settings) -> Floats:
@@ -116,7 +113,7 @@ def _write(block: Block, places: Ints, dense: Floats) -> None:
     kept = np.flatnonzero(places[:, 0] >= 0)
     if not len(kept):
         return
-    target = dense[places[kept[0], 0] : places[-1, -1] + 1].reshape(len(kept), block.width, -1)
+    target = dense[places[kept[0], 0] : places[kept[-1], -1] + 1].reshape(len(kept), block.width, -1)
     target[:] = 1 if block.numbers is None else block.numbers.values
     if block.codes is not None:
         target *= (block.codes == kept[:, None])[:, None]
@@ -137,10 +134,9 @@ def _sparse(coded: Sequence[tuple[Block, Ints]], rows: int, columns: int) -> Spa
             assert block.codes is not None
             own, codes = slice(entry, entry := entry + block.width), block.codes[part]
             indices[part, own] = lookup.take(codes, axis=0)
-            if block.numbers is not None:
-                values[part, own] = block.numbers.values[:, part].T
-            else:
-                values[part, own] = (codes != 0)[:, None] if places[0, 0] < 0 else 1
+            values[part, own] = 1 if block.numbers is None else block.numbers.values[:, part].T
+            if places.min() < 0:
+                values[part, own] *= places[codes] >= 0
 
     spread(fill, split(rows, 1 + rows // 50_000))
     starts = np.arange(0, (rows + 1) * entries, entries, dtype=np.int32)

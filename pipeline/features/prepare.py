@@ -31,6 +31,7 @@ class Prepared:
     ready: Training
     done: tuple[Done, ...] = ()
     varying: frozenset[str] = frozenset()
+    from_labels: frozenset[str] = frozenset()
 
     def then(self, steps: Sequence[Step]) -> "Prepared":
         prepared = self
@@ -48,21 +49,63 @@ class Prepared:
                     f"{quoted(name)} is the target, which no step may read or change. Choose another name."
                 )
         state, made = _fit(step, self.ready)
+        tainted = [name for name in step.reads if table.name_of(name) in self.from_labels]
+        if tainted and step.reads_neighbours:
+            raise InputError(
+                f"{quoted(tainted[0])} is made from other rows' labels, so grouping it would hand "
+                "each row its own label back. Use target_rate on the wider group instead."
+            )
+        from_labels = (
+            self.from_labels.union(made[0])
+            if tainted or step.reads_labels
+            else self.from_labels.difference(made[0])
+        )
         varies = step.learns or any(table.name_of(name) in self.varying for name in step.reads)
         varying = self.varying.union(made[0]) if varies else self.varying.difference(made[0])
         done = Done(place, FittedStep(step, state), made, varies)
-        return replace(self, ready=_extended(self.ready, made), done=(*self.done, done), varying=varying)
+        return replace(
+            self,
+            ready=_extended(self.ready, made),
+            done=(*self.done, done),
+            varying=varying,
+            from_labels=from_labels,
+        )
 
     @property
     def fitted(self) -> list[FittedStep]:
         return [done.fitted for done in self.done]
 
+    def on_rows(self, rows: Ints) -> "Prepared":
+        """A copy with just these training rows, small enough to send to another process."""
+
+        def cut(training: Training) -> Training:
+            table = training.table.take(rows).only(training.table.columns)
+            return Training(
+                table,
+                training.labels.take(rows),
+                training.classes,
+                training.others if self._folds_read_test else [],
+            )
+
+        done = (
+            step._replace(
+                made=[
+                    {name: column.take(rows) for name, column in step.made[0].items()},
+                    *step.made[1:] * self._folds_read_test,
+                ]
+            )
+            for step in self.done
+        )
+        return replace(self, raw=cut(self.raw), ready=cut(self.ready), done=tuple(done))
+
+    @property
+    def _folds_read_test(self) -> bool:
+        return any(done.varies and done.fitted.step.reads_all_rows for done in self.done)
+
     def fold(self, kept: Ints, held: Ints) -> tuple[Training, Table]:
         """The kept and the held-out rows, prepared by steps that learned from the kept ones alone."""
         raw = self.raw
-        test = (
-            raw.others if any(done.varies and done.fitted.step.reads_all_rows for done in self.done) else []
-        )
+        test = raw.others if self._folds_read_test else []
         fold = Training(
             raw.table.take(kept), raw.labels.take(kept), raw.classes, [raw.table.take(held), *test]
         )

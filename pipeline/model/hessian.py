@@ -41,7 +41,7 @@ def _softmax(X: Matrix, z: Floats, share: Floats) -> Floats:
     H = np.zeros((classes, columns, classes, columns))
     if X.mostly_full():  # one large product is faster than many small ones
         roots = (p * np.sqrt(share)).astype(X.dense.dtype)
-        stacked = (roots[:, None] * np.ascontiguousarray(X.to_dense().T)).reshape(-1, X.rows)
+        stacked = (roots[:, None] * np.ascontiguousarray(X.to_dense().T)).reshape(classes * columns, X.rows)
         H -= (stacked @ stacked.T).reshape(H.shape)
     else:
         for k, m in combinations(range(classes), 2):
@@ -49,7 +49,7 @@ def _softmax(X: Matrix, z: Floats, share: Floats) -> Floats:
     for k in range(classes):
         H[k, :, k] = 0
         H[k, :, k] = -H[k].sum(axis=1)
-    return H.reshape(classes * columns, -1)
+    return H.reshape(classes * columns, classes * columns)
 
 
 def pin_class_sums(H: Floats, objective: Objective) -> Floats:
@@ -61,7 +61,7 @@ def pin_class_sums(H: Floats, objective: Objective) -> Floats:
     classes = objective.outputs
     if classes == 1:
         return H
-    stiffness = H.diagonal().reshape(classes, -1).mean(axis=0) / classes
+    stiffness = H.diagonal().reshape(objective.shape).mean(axis=0) / classes
     if objective.l1 is not None:
         stiffness *= objective.l1 == 0
     return H + np.kron(np.ones((classes, classes)), np.diag(stiffness))

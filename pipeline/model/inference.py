@@ -32,7 +32,7 @@ def infer(fit: Fit, rows: float) -> Inference:
         duplicates = _duplicates(objective, H)
         if H is None or objective.l1 is not None:
             return Inference(None, duplicates)
-        errors = _standard_errors(objective, H * rows)
+        errors = _standard_errors(objective, H, rows)
     if objective.l2 is None:
         for column in {column for columns in duplicates for column in columns}:
             errors[..., column + objective.X.scaling.bias] = np.nan
@@ -44,13 +44,21 @@ def p_value(z: float) -> float:
     return math.erfc(abs(z) / math.sqrt(2))
 
 
-def _standard_errors(objective: Objective, information: Floats) -> Floats:
+def _standard_errors(objective: Objective, H: Floats, rows: float) -> Floats:
     """The weights' covariance is the inverse of the summed loss's Hessian."""
-    H, units = unit_diagonal(pin_class_sums(information, objective))
+    H, units = unit_diagonal(pin_class_sums(H * rows, objective))
     values, vectors = np.linalg.eigh(H)
     kept = values > FLAT
     # Each row of `spread` is an independent wobble of the weights; together they make the covariance.
     spread = (vectors[:, kept] / np.sqrt(values[kept]) / units[:, None]).T.reshape(-1, *objective.shape)
+    if objective.l2 is not None:
+        # Where the data say nothing, as of raising all of a category's levels and lowering the bias to
+        # match, only the penalty decides, and always the same way. That is no doubt about the weights.
+        flat = spread.reshape(len(spread), -1)
+        from_penalty, turns = np.linalg.eigh(
+            (flat * np.tile(objective.l2 * rows, objective.outputs)) @ flat.T
+        )
+        spread = (turns[:, from_penalty < 1 - 1e-6].T @ flat).reshape(-1, *objective.shape)
     if objective.outputs > 1:
         spread = spread - spread.mean(axis=1, keepdims=True)
     scaling = objective.X.scaling
@@ -68,7 +76,7 @@ def _duplicates(objective: Objective, H: Floats | None) -> list[list[int]]:
         )
     else:
         gram = H[:columns, :columns] - (0 if objective.l2 is None else np.diag(objective.l2))
-    gram, _ = unit_diagonal(np.where(np.abs(gram) > 1e-18, gram, 0))
+    gram, units = unit_diagonal(np.where(np.abs(gram) > 1e-18, gram, 0))
     # Row j of `mixes` is the mix of columns that gives column j's part that no earlier column has.
     mixes, found = np.zeros_like(gram), []
     for column in range(columns):
@@ -78,5 +86,8 @@ def _duplicates(objective: Objective, H: Floats | None) -> list[list[int]]:
         if left > 10 * FLAT:
             mixes[column, : column + 1] = mix / np.sqrt(left)
         else:
-            found.append((np.flatnonzero(np.abs(mix) > 1e-5) - scaling.bias).tolist())
+            weights = np.pad(np.where(np.abs(mix) > 1e-5, mix, 0), (0, columns - len(mix))) / units
+            slopes, bias = scaling.to_own_units(weights)
+            needs_bias = abs(bias) > 1e-6 * np.abs(weights).max()
+            found.append([-1] * bool(needs_bias) + np.flatnonzero(slopes).tolist())
     return found

@@ -9,6 +9,7 @@ from pipeline.model.curvature import Curvature, Exact, Sampled
 from pipeline.model.implicit import Implicit
 from pipeline.model.lasso import lasso_step
 from pipeline.model.objective import Objective, Point, Solution
+from pipeline.model.twins import merge_twins
 
 MOST_STEPS = 200
 SMALLEST_LOSS = 1e-3  # the tolerance is relative to the loss, which under separation heads for zero
@@ -57,7 +58,12 @@ def full_newton(objective: Objective, weights: Floats, tolerance: float | None) 
     """Newton's method on the true curvature. Its last step squares the error, so 1e-9 leaves none."""
     if hessian_fits(objective):
         return newton(objective, weights, Exact(objective), tolerance or 1e-9)
-    return newton(objective, weights, Implicit(objective), tolerance or _loose_if_large(objective))
+    tolerance = tolerance or _loose_if_large(objective)
+    if merged := merge_twins(objective):
+        return merged.share_out(
+            newton(merged.objective, merged.gather(weights), Implicit(merged.objective), tolerance)
+        )
+    return newton(objective, weights, Implicit(objective), tolerance)
 
 
 def auto(objective: Objective, guess: Floats | None, tolerance: float | None) -> Solution:

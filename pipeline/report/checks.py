@@ -49,14 +49,14 @@ def pictures(logits: Floats, labels: Labels, classes: list[str]) -> list[Picture
             ranking,
             "ROC curve",
             f"AUC {area:.3f}: a row of a class outranks a row outside it {area:.0%} of the time. "
-            "The dots are chance.",
+            "The diagonal is chance.",
             names,
         ),
         picture(
             honesty,
             "Calibration",
             f"Predicted probabilities are {100 * np.mean(gaps):.1f} points from the observed "
-            "rates, on average. The dots are perfect.",
+            "rates, on average. The diagonal is perfect.",
             names,
         ),
     ]

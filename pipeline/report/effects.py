@@ -29,15 +29,15 @@ def effects(model: Model) -> list[Picture]:
             reads = feature.term.reads
             numeric = [name for name in reads if name not in feature.category_columns()]
             if len(numeric) == 1 and any(isinstance(factor, Spline) for factor in feature.term.factors):
-                yield _curve(model, feature, weights, numeric[0])
+                yield _curve(model, feature, numeric[0])
             elif len(reads) == 1 and reads[0] in bins and feature.learned.keys:
                 yield _bands(model, feature, weights, *bins[reads[0]])
 
     return [found for _, found in zip(range(MOST), each(), strict=False)]
 
 
-def _curve(model: Model, feature: Feature, weights: Floats, column: str) -> Picture:
-    """With whatever else the model makes of that column alone, such as a straight line."""
+def _curve(model: Model, feature: Feature, column: str) -> Picture:
+    """With whatever else the model makes of the same columns, such as a straight line."""
     knots = next(
         own[1:]
         for factor, own in zip(feature.term.factors, feature.learned.factors, strict=True)
@@ -45,33 +45,27 @@ def _curve(model: Model, feature: Feature, weights: Floats, column: str) -> Pict
     )
     x = np.interp(np.linspace(0, len(knots) - 1, POINTS), np.arange(len(knots)), knots)
     grid, keys = Table({column: Column.number(x)}, POINTS), feature.learned.keys
-    others = zip(model.scorer.features, model.scorer.weights, strict=True)
-    shared = sum(
-        other.block(grid).push(own)
-        for other, own in others
-        if other is not feature and other.term.reads == [column] and not other.learned.keys
-    )
-    cells = (
-        np.sort(np.argsort(feature.learned.counts[: len(keys[0])])[::-1][: len(COLOURS)])
-        if keys
-        else np.zeros(1, int)
-    )
-    lines, names, cell_names = [], [], feature.cell_names()
+    alike = [
+        pair
+        for pair in zip(model.scorer.features, model.scorer.weights, strict=True)
+        if set(pair[0].term.reads) <= set(feature.term.reads)
+    ]
+    commonest = np.argsort(feature.learned.counts[: len(keys[0])])[::-1] if keys else np.zeros(1, int)
+    cells, pushes = np.sort(commonest[: len(COLOURS)]), []
+    if not len(cells):
+        return picture(new_axes(column, ""), f"Effect of {feature.term.label}", "All its levels are pooled.")
     for cell in cells:
-        categories = {
-            name: key.take(np.full(POINTS, cell))
-            for name, key in zip(feature.category_columns(), keys, strict=True)
-        }
-        for label, line in zip(
-            _outputs(model),
-            np.atleast_2d(feature.block(grid.with_columns(categories)).push(weights) + shared),
-            strict=True,
-        ):
-            lines.append(line - line.mean())
-            names.append(" ".join(filter(None, [cell_names[cell], label])))
+        rows = grid.with_columns(
+            {
+                name: key.take(np.full(POINTS, cell))
+                for name, key in zip(feature.category_columns(), keys, strict=True)
+            }
+        )
+        pushes.append(np.atleast_2d(sum(other.block(rows).push(own) for other, own in alike)))
+    lines = (pushes - np.mean(pushes, axis=(0, 2), keepdims=True)).reshape(-1, POINTS)
+    cell_names = feature.cell_names()
+    names = [f"{cell_names[cell]} {label}".strip() for cell in cells for label in _outputs(model)]
     axes = new_axes(column, "push on the log odds")
-    if not lines:
-        return picture(axes, f"Effect of {feature.term.label}", "All its levels are pooled.")
     axes.plot(x, np.transpose(lines[: len(COLOURS)]))
     widest = int(np.argmax(np.ptp(lines, axis=1)))
     whose = f" of {names[widest]}" if names[widest] else ""

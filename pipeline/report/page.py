@@ -36,8 +36,8 @@ def render(run: Run) -> str:
         notes.append(f"The parts that show the data are left out: {error}")
     with canvas.style():
         pictures = {
-            "training": training.curves(findings, run.converged)
-            + (training.boundaries(model, findings, study) if study else []),
+            "training": training.curves(findings, run.converged),
+            "boundaries": training.boundaries(model, findings, study) if study else [],
             "effects": effects.effects(model),
             "checks": [] if logits is None else checks.pictures(logits, labels, classes),
         }

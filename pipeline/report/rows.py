@@ -48,6 +48,7 @@ def errors_by_group(model: Model, study: Study, logits: Floats) -> dict[str, Any
                         "excess": errors - rows * wrong.mean(),
                     }
                 )
+    found = [group for group in found if group["excess"] >= 1]
     if not found:
         return None
     chosen = sorted(found, key=lambda group: -group["excess"])[:MOST_GROUPS]
@@ -95,7 +96,10 @@ def missing_values(model: Model, study: Study) -> list[list[Any]]:
     remedies: dict[str, str] = {}
     for feature in model.scorer.features:
         for name in feature.category_columns():
-            remedies[study.table.name_of(name)] = "a level of its own"
+            seen = study.table[name].missing.any()
+            remedies[study.table.name_of(name)] = "a level of its own" if seen else "an average effect"
+        if feature.term.key == "missing":
+            remedies.setdefault(study.table.name_of(feature.term.reads[0]), f"the term {feature.term.label}")
         for _, table in tables:
             assert table is not None
             remedies |= {

@@ -16,6 +16,8 @@ from pipeline.features.scorer import Trained
 from pipeline.model.inference import Z_95, infer, p_value
 from pipeline.options import State
 
+MOST_DUPLICATES = 3
+
 
 class Example(State, frozen=True):
     row: dict[str, Any]
@@ -151,8 +153,11 @@ def _fit_notes(
         notes.append(f"{steps} steps stop short of the optimum (loss {fit.optimum:.3f}): try solver: auto")
     elif not fit.converged:
         notes.append("Not converged: the solver stopped short of the optimum. Try a stronger l2.")
-    for columns in duplicates:
-        if _worth_telling(trained, columns):
+    duplicates = [columns for columns in duplicates if _worth_telling(trained, columns)]
+    for index, columns in enumerate(duplicates[: MOST_DUPLICATES + 1]):
+        if index == MOST_DUPLICATES:
+            notes.append(f"{len(duplicates) - index:,} more sets of terms duplicate one another.")
+        else:
             names = listed(name_of[column] for column in columns)
             notes.append(
                 f"{names} is always 0."
@@ -164,11 +169,14 @@ def _fit_notes(
 
 
 def _worth_telling(trained: Trained, columns: list[int]) -> bool:
-    """Under a penalty every level has a weight, so categories always add up to the bias."""
+    """Under a penalty every level has a weight, so categories add up to the bias, and splines hold lines."""
     if trained.fit.objective.l2 is None and trained.fit.objective.l1 is None:
         return True
     pairs = zip(trained.scorer.features, trained.design.places, strict=True)
-    return not any(feature.learned.keys and np.isin(places, columns).any() for feature, places in pairs)
+    return not any(
+        (feature.learned.keys or feature.term.key == "spline") and np.isin(places, columns).any()
+        for feature, places in pairs
+    )
 
 
 def gap_notes(features: list[Feature], table: Table, role: str) -> list[str]:

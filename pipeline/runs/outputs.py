@@ -44,11 +44,13 @@ def plan_submission(source: Source, study: Study) -> Plan | None:
             locate(config.data, "sample_submission"), dataset.schema
         )
     wants_probability = config.validation.metric in ("auc", "log_loss")
-    return Plan(
-        _path(source),
-        submission_form(dataset.schema, dataset.test, sample, config.submission.output, wants_probability),
-        hashes,
-    )
+    form = submission_form(dataset.schema, dataset.test, sample, config.submission.output, wants_probability)
+    if wants_probability and form.contents == "labels" and not config.submission.output:
+        dataset.notes.append(
+            "The submission holds labels, as the sample does. If Kaggle scores it by "
+            f"{config.validation.metric}, set submission.output: probability."
+        )
+    return Plan(_path(source), form, hashes)
 
 
 def _path(source: Source) -> Path:

@@ -141,11 +141,13 @@ class Run:
         notes += gap_notes(model.scorer.features, table, "input")
         return plain_form(model.schema, probabilities).fill(ids, model.scorer.logits(table), model.threshold)
 
-    def predict(
-        self, rows: "str | os.PathLike[str] | pd.DataFrame", probabilities: bool = False
-    ) -> "pd.DataFrame":
-        """Score a file or a DataFrame of raw rows. Labels and ids are text, spelled as in training."""
-        given = Path(rows) if isinstance(rows, str | os.PathLike) else rows
+    def predict(self, rows: Any, probabilities: bool = False) -> "pd.DataFrame":
+        """Score raw rows: a file, a DataFrame or dicts. Labels and ids are text, spelled as in training."""
+        given = (
+            Path(rows)
+            if isinstance(rows, str | os.PathLike)
+            else _frame([rows] if _is_one_row(rows) else rows)
+        )
         frame = _frame(
             {
                 name: cells.to_pandas()
@@ -260,6 +262,10 @@ class Run:
     def file(self, name: str) -> Path:
         """By its short path, unless the working folder has changed since."""
         return (self.folder if self.folder.absolute() == self._whole_path else self._whole_path) / name
+
+
+def _is_one_row(rows: Any) -> bool:
+    return getattr(rows, "ndim", 0) == 1 or (isinstance(rows, dict) and not any(map(np.ndim, rows.values())))
 
 
 def _frame(data: Any) -> "pd.DataFrame":

@@ -45,13 +45,7 @@ class Pantry:
         barred = {study.table.name_of(name) for name in skipped} | {
             data.weight and match_name(data.weight, study.table.columns)
         }
-        # A column made from the labels is no raw material.
-        barred |= {
-            name
-            for done in study.prepared.done
-            if done.fitted.step.key == "target_rate"
-            for name in done.made[0]
-        }
+        barred |= study.prepared.from_labels
         amounts, gappy = [], []
         for name in study.table.columns:
             column = study.table[name]

@@ -1,6 +1,7 @@
 """Screen moves and confirm them on paired folds, in a pool of processes."""
 
 import multiprocessing
+import signal
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor, wait
@@ -23,8 +24,8 @@ FOLDS = 6  # which two or three cores share evenly
 TOLERANCE = 1e-5  # far below any gain that could be told from noise
 
 
-class OutOfTime(Exception):
-    pass
+class Stop(Exception):
+    """The search must end here, for the reason given."""
 
 
 class Standing(NamedTuple):
@@ -46,29 +47,33 @@ class Judge:
         deadline: float,
         tick: Callable[[], None],
     ) -> None:
-        prepared = moves.pantry.prepared
+        prepared = moves.pantry.prepared.on_rows(rows)
         self.moves, self.settings, self.deadline, self.tick = (
             moves,
             replace(settings, tolerance=TOLERANCE),
             deadline,
             tick,
         )
-        self.labels, random = prepared.ready.labels.take(rows), np.random.default_rng(seed)
+        self.labels, random = prepared.ready.labels, np.random.default_rng(seed)
         self.repeats = 3 if len(rows) < 1_500 else 1
         dealt = [deal(self.labels.codes, FOLDS, random, self.labels.groups) for _ in range(self.repeats)]
         self.held = [np.flatnonzero(folds == fold) for folds in dealt for fold in np.unique(folds)]
-        splits = [(np.delete(rows, held), rows[held]) for held in self.held]
+        splits = [(np.delete(np.arange(len(rows)), held), held) for held in self.held]
         self.pool = ProcessPoolExecutor(
             cores(), multiprocessing.get_context("spawn"), worker.start, (prepared, splits)
         )
 
     def __enter__(self) -> Self:
+        # Ctrl-C only leaves word. Raised wherever it fell, it could leave one of the pool's locks held.
+        self.interrupted = False
+        self.handler = signal.signal(signal.SIGINT, lambda *_: setattr(self, "interrupted", True))
         return self
 
     def __exit__(self, *_: object) -> None:
         self.pool.shutdown(wait=False, cancel_futures=True)
         for process in multiprocessing.active_children():
             process.kill()
+        signal.signal(signal.SIGINT, self.handler)
 
     def fit(self, terms: list[Term], l2: float, near: Standing | None = None) -> Standing:
         steps, settings = self._fold_steps(terms), replace(self.settings, l2=l2)
@@ -115,6 +120,9 @@ class Judge:
         while True:
             self.tick()
             if time.monotonic() > self.deadline:
-                raise OutOfTime
-            if not wait(tasks, timeout=0.2).not_done:
+                raise Stop("out of time")
+            pending = wait(tasks, timeout=0.2).not_done
+            if self.interrupted:
+                raise Stop("interrupted")
+            if not pending:
                 return [task.result() for task in tasks]

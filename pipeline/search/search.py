@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from pipeline.observer import Observer
 from pipeline.options import as_written
 from pipeline.search.climb import Climb, Gain
 from pipeline.search.columns import Pantry
-from pipeline.search.judge import Judge, OutOfTime
+from pipeline.search.judge import Judge, Stop
 from pipeline.search.moves import Move, Moves
 from pipeline.starter.survey import split_off_a_fifth
 
@@ -63,10 +64,10 @@ def search(
                     gains.append(gain)
                     observer.say(f"{-gain.gain:+.4f}", describe(gain.move))
             stopped = "nothing more to gain"
-        except OutOfTime:
-            stopped = "out of time"
-        except KeyboardInterrupt:
-            stopped = "interrupted"
+        except Stop as reason:
+            stopped = str(reason)
+        except BrokenExecutor:
+            stopped = "a worker was killed, perhaps for lack of memory"
 
     found, text = _found(source, moves, settings, gains)
     write_atomically(out, text.encode())

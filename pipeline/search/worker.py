@@ -1,6 +1,9 @@
 """The work on one fold. Each task brings all that its result depends on, so any process gives the same."""
 
+import multiprocessing
+import os
 import signal
+import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,7 +12,7 @@ import numpy as np
 from pipeline.arrays import Floats, Ints
 from pipeline.errors import InputError
 from pipeline.features.design import design
-from pipeline.features.feature import Block, learn_feature
+from pipeline.features.feature import Block, Feature, learn_feature
 from pipeline.features.prepare import Prepared
 from pipeline.features.steps import Step
 from pipeline.features.terms import Term
@@ -20,7 +23,16 @@ from pipeline.parallel import work_alone
 from pipeline.search.moves import Move
 from pipeline.search.screen import one_step
 
-CACHE_CELLS = 100_000_000  # of all folds' blocks in one process
+CACHE_CELLS = 50_000_000  # of blocks, in each process
+
+
+class Built(NamedTuple):
+    feature: Feature
+    kept: Block
+    held: Block
+
+
+_cache: dict[tuple[int, str], Built] = {}
 
 
 class Weights(NamedTuple):
@@ -29,44 +41,46 @@ class Weights(NamedTuple):
 
 
 class Fold:
-    def __init__(self, prepared: Prepared, kept: Ints, held: Ints, cache_cells: int) -> None:
+    def __init__(self, prepared: Prepared, kept: Ints, held: Ints) -> None:
         self.training, self.held = prepared.fold(kept, held)
         self.held_labels = prepared.ready.labels.take(held)
         self.y, self.held_y = (
             targets(labels.codes, labels.classes) for labels in (self.training.labels, self.held_labels)
         )
-        self.cache: dict[str, tuple[Block, Block]] = {}
-        self.most_columns = cache_cells // (len(kept) + len(held))
+        self.most_columns = CACHE_CELLS // (len(kept) + len(held))
 
     def blocks(self, term: Term, steps: Sequence[Step]) -> tuple[Block, Block]:
-        """For the kept rows and for the held-out ones. The least recently used are forgotten."""
-        blocks = self.cache.pop(repr(term), None)
-        if blocks is None:
+        return self.build(term, steps)[1:]
+
+    def build(self, term: Term, steps: Sequence[Step]) -> Built:
+        """The least recently used are forgotten."""
+        built = _cache.pop(key := (id(self), repr(term)), None)
+        if built is None:
             table, held = self.training.table, self.held
             for step in steps:
                 if any(name not in table.columns and name.startswith(step.makes[0]) for name in term.reads):
                     state, made = step.fit(self.training)
                     table, held = table.with_columns(made), held.with_columns(step.apply(state, self.held))
             feature, block = learn_feature(term, table)
-            blocks = block, feature.block(held)
-            while self.cache and sum(own.width for own, _ in self.cache.values()) > self.most_columns:
-                del self.cache[next(iter(self.cache))]
-        self.cache[repr(term)] = blocks
-        return blocks
+            built = Built(feature, block, feature.block(held))
+            while _cache and sum(old.kept.width for old in _cache.values()) > self.most_columns:
+                del _cache[next(iter(_cache))]
+        _cache[key] = built
+        return built
 
     def fit(
         self, terms: Sequence[Term], steps: Sequence[Step], settings: Settings, near: Weights | None
     ) -> tuple[Weights, Floats]:
         """The weights, and each held-out row's loss."""
-        blocks = [self.blocks(term, steps) for term in terms]
-        laid_out, warm = design([own for own, _ in blocks], self.training.labels, settings), None
+        learned = [self.build(term, steps)[:2] for term in terms]
+        laid_out, warm = design(learned, self.training.labels, settings), None
         if near and terms:
             known = [near.by_term.get(repr(term)) for term in terms]
             guesses = [
                 np.zeros((*near.bias.shape, own.cells, own.width))
                 if weights is None
                 else weights[..., :-1, :]
-                for weights, (own, _) in zip(known, blocks, strict=True)
+                for weights, (_, own) in zip(known, learned, strict=True)
             ]
             warm = laid_out.gather(guesses), near.bias
         slopes, bias = fit(laid_out.problem, settings, warm).line
@@ -127,8 +141,15 @@ _folds: list[Fold] = []
 
 def start(prepared: Prepared, splits: Sequence[tuple[Ints, Ints]]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     work_alone()
-    _folds[:] = [Fold(prepared, kept, held, CACHE_CELLS // len(splits)) for kept, held in splits]
+    _folds[:] = [Fold(prepared, kept, held) for kept, held in splits]
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def fit_fold(

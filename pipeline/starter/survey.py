@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from pipeline.arrays import Floats, Ints
+from pipeline.arrays import Bools, Floats, Ints
 from pipeline.data import arrow
 from pipeline.data.column import Column
 from pipeline.data.keys import group, group_sorted
@@ -16,16 +16,16 @@ from pipeline.model.folds import deal
 from pipeline.model.problem import Labels
 
 Nature = Literal["number", "category", "date", "free text", "code", "id", "constant", "presence", "copy"]
-DATE_FORMATS = (
-    "",
+_DAYS = [
+    "%Y-%m-%d",
     "%Y/%m/%d",
-    *(
-        f"%{a}{mark}%{b}{mark}%Y{time}"
-        for time in ("", " %H:%M", " %H:%M:%S")
-        for mark in "/.-"
-        for a, b in ("dm", "md")
-    ),
-)
+    "%b %d, %Y",
+    *(f"%{a}{mark}%{b}{mark}%{year}" for year in "Yy" for mark in "/.- " for a, b in ("dm", "md", "db")),
+]
+DATE_FORMATS = [
+    "",
+    *(day + time for time in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p") for day in _DAYS),
+]
 FEW_VALUES = 6
 
 
@@ -49,15 +49,10 @@ def profile(name: str, column: Column, labels: Labels) -> Profile:
     present = ~column.missing
     (values,), groups = group([column])
     rows, levels = int(present.sum()), int((~values.missing).sum())
+    if levels <= 3 * labels.classes and _tells_the_label(groups, present, labels):
+        return Profile("copy", levels)
     if levels <= 1:
         return Profile("presence" if levels and not present.all() else "constant", levels)
-    pairs = np.unique(groups[present] * labels.classes + labels.codes[present])
-    if (
-        len(pairs) == levels <= labels.classes
-        and rows >= max(10, len(column) / 2)
-        and len(np.unique(np.mod(pairs, labels.classes))) > 1
-    ):
-        return Profile("copy", levels)
     if column.kind == "text":
         return _text_profile(values.take(np.flatnonzero(~values.missing)), rows)
     numbers = column.values[present]
@@ -73,10 +68,25 @@ def profile(name: str, column: Column, labels: Labels) -> Profile:
     return Profile("category" if coded else "number", levels)
 
 
+def _tells_the_label(groups: Ints, present: Bools, labels: Labels) -> bool:
+    """Whether each value goes with one label only: in all the rows, or in all that have a value."""
+    for rows, fewest in ((np.ones_like(present), 10), (present, 30)):
+        pairs = np.unique(groups[rows] * labels.classes + labels.codes[rows])
+        values, classes = (len(np.unique(part)) for part in np.divmod(pairs, labels.classes))
+        if len(pairs) == values and classes > 1 and rows.sum() >= max(fewest, 5 * values):
+            return True
+    return False
+
+
 def _text_profile(values: Column, rows: int) -> Profile:
     levels = len(values)
     some = Column.text(values.take(slice(None, None, max(1, levels // 2000))).strings())
-    if matches(some.levels, r"^\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}").mean() > 0.95:
+    if (
+        matches(
+            some.levels, r"^(\d{1,4}[-/. ](\d{1,2}|[a-z]{3})[-/. ]\d{1,4}|[a-z]{3} \d{1,2}, \d{4})"
+        ).mean()
+        > 0.95
+    ):
         read = {form: float((~date(some, form).missing).mean()) for form in DATE_FORMATS}
         best = max(read, key=read.__getitem__)
         if read[best] > 0.95:

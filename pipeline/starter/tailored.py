@@ -1,5 +1,6 @@
 """Write a commented config for any table."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,18 +9,21 @@ from msgspec.structs import replace
 from pipeline.config.check import check
 from pipeline.config.settings import Config, ValidationSettings
 from pipeline.config.write import write_config
+from pipeline.data import arrow
 from pipeline.data.column import Column
 from pipeline.data.dataset import labelled
 from pipeline.data.labels import read_ids
 from pipeline.data.layout import Expected
 from pipeline.data.locate import locate
+from pipeline.data.numbers import matches
 from pipeline.data.read import read_sheet
 from pipeline.data.settings import DataSettings
-from pipeline.data.sheet import Sheet
+from pipeline.data.sheet import Sheet, is_text
 from pipeline.data.table import match_name
-from pipeline.data.types import read_column
+from pipeline.data.types import read_column, read_text
 from pipeline.errors import ConfigPath, InputError, listed
 from pipeline.features.expressions import reference
+from pipeline.features.expressions.functions import number
 from pipeline.options import as_written
 from pipeline.starter.survey import Profile, is_id_name, profile
 
@@ -33,7 +37,8 @@ LEFT_OUT = {
 
 def tailor(data: DataSettings, metric: str | None, out: Path) -> tuple[str, dict[str, Any]]:
     """The config's text, and a summary of it."""
-    sheets = {role: _open(data, role) for role in data.paths}
+    sheets = {"train": _open(data, "train", [data.target])}
+    sheets |= {role: _open(data, role, list(sheets["train"].cells)) for role in data.paths if role != "train"}
     target = sheets["train"].name_of(data.target)
     train, labels, classes = labelled(sheets["train"], target, data, [])
     test, sample = sheets.get("test"), sheets.get("sample_submission")
@@ -42,7 +47,7 @@ def tailor(data: DataSettings, metric: str | None, out: Path) -> tuple[str, dict
         target=target,
         id=(test or train).name_of(data.id) if data.id else _find_id(train, test, sample, target),
     )
-    draft = _Draft()
+    draft = _Draft(set(train.cells))
     for name in train.cells:
         if name == target:
             continue
@@ -51,10 +56,19 @@ def tailor(data: DataSettings, metric: str | None, out: Path) -> tuple[str, dict
                 raise InputError("it is the id.")
             if test and not match_name(name, test.cells):
                 raise InputError("the test file does not have it.")
+            if "`" in name and is_text(train.cells[name]):
+                raise InputError("no expression can name a column with a backtick.")
+            if _is_money(train.cells[name]):
+                draft.feature(
+                    draft.derived(name, "number", f"number({reference(name)})"),
+                    "a number, less its sign of money or percent",
+                )
+                data = replace(data, types={**data.types, name: "text"})
+                continue
             column = read_column(train, name, None, data.decimal)
             if test:
                 read_column(test, test.name_of(name), column.kind, data.decimal)
-            draft.add(name, column, profile(name, column, labels), set(train.cells))
+            draft.add(name, column, profile(name, column, labels))
         except InputError as reason:
             draft.left_out[name] = str(reason)
     if not draft.features:
@@ -97,8 +111,8 @@ def tailor(data: DataSettings, metric: str | None, out: Path) -> tuple[str, dict
     return write_config(written, heading, comments), summary
 
 
-def _open(data: DataSettings, role: str) -> Sheet:
-    names = [data.target, *filter(None, [data.id])]
+def _open(data: DataSettings, role: str, names: list[str]) -> Sheet:
+    names = [*names, *filter(None, [data.id])]
     return read_sheet(
         locate(data, role),
         Expected(names, None if role == "sample_submission" else data.columns, data.target),
@@ -106,10 +120,12 @@ def _open(data: DataSettings, role: str) -> Sheet:
 
 
 def _find_id(train: Sheet, test: Sheet | None, sample: Sheet | None, target: str) -> str | None:
-    """The sample's first column, or else a column named like an id whose values are all different."""
+    """The sample's first column, a column named like an id, or a first column of codes: if all differ."""
     sheet = test or train
     named = [match_name(next(iter(sample.cells)), sheet.cells)] if sample else []
-    for name in filter(None, [*named, *filter(is_id_name, sheet.cells)]):
+    first = next(iter(sheet.cells))
+    is_code = is_text(sheet.cells[first]) and matches(sheet.cells[first], r"^\S*\pL\S*\d\S*$").all()
+    for name in filter(None, [*named, *filter(is_id_name, sheet.cells), first if is_code else None]):
         try:
             for each in (train, sheet):
                 if heading := match_name(name, each.cells):
@@ -121,21 +137,30 @@ def _find_id(train: Sheet, test: Sheet | None, sample: Sheet | None, target: str
     return None
 
 
+def _is_money(cells: arrow.Array) -> bool:
+    if not is_text(cells) or not matches(cells[:1000], r"\p{Sc}|%").any():
+        return False
+    text = read_text(cells)
+    return bool((number(text).missing == text.missing).all())
+
+
 class _Draft:
-    def __init__(self) -> None:
+    def __init__(self, taken: set[str]) -> None:
+        self.taken = taken
         self.steps: list[Any] = []
         self.features: list[Any] = []
         self.comments: dict[ConfigPath, str] = {}
         self.left_out: dict[str, str] = {}
 
-    def add(self, name: str, column: Column, found: Profile, taken: set[str]) -> None:
-        def derived(suffix: str, expression: str) -> str:
-            new = f"{name}_{suffix}"
-            while new in taken:
-                new += "_"
-            self.steps.append({"derive": {new: expression}})
-            return new
+    def derived(self, name: str, suffix: str, expression: str) -> str:
+        new = f"{name}_{suffix}"
+        while match_name(new, self.taken):
+            new += "2"
+        self.steps.append({"derive": {new: expression}})
+        return new
 
+    def add(self, name: str, column: Column, found: Profile) -> None:
+        derived = partial(self.derived, name)
         gaps = int(column.missing.sum())
         match found.nature:
             case "number":

@@ -55,13 +55,7 @@ def _value(node: ast.expr, table: Table) -> Column:
             found = _membership(node.left, among, table)
             return found if isinstance(op, ast.In) else operators.negate(found)
         case ast.Compare(ops=ops) if all(type(op) in operators.COMPARISONS for op in ops):
-            if any(
-                isinstance(side, ast.Constant) and side.value in (None, "")
-                for side in (node.left, *node.comparators)
-            ):
-                raise InputError(
-                    "a comparison with a missing or empty value is always missing. Use is_missing(column)."
-                )
+            _refuse_missing(node.left, *node.comparators)
             sides = pairwise(map(of, [node.left, *node.comparators]))
             return operators.join(
                 ast.And(), [operators.compare(op, *pair) for op, pair in zip(ops, sides, strict=True)]
@@ -82,8 +76,16 @@ def _constant(value: Any, rows: int) -> Column:
     return one.having(np.broadcast_to(one.values, rows))
 
 
+def _refuse_missing(*sides: ast.expr) -> None:
+    if any(isinstance(side, ast.Constant) and side.value in (None, "") for side in sides):
+        raise InputError(
+            "a comparison with a missing or empty value is always missing. Use is_missing(column)."
+        )
+
+
 def _membership(item: ast.expr, among: ast.expr, table: Table) -> Column:
     if isinstance(among, ast.List):
+        _refuse_missing(*among.elts)
         value = _value(item, table)
         found = _constant(False, table.rows)
         for option in among.elts:

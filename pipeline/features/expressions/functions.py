@@ -21,6 +21,7 @@ from pipeline.features.expressions.operators import calculate
 FUNCTIONS: dict[str, Callable[..., Column]] = {}
 Function = TypeVar("Function", bound=Callable[..., Column])
 DAY = 86_400
+YEAR_100 = -683_003  # in days since 1970
 ISO_FORMATS = ("%Y-%m-%d %H:%M:%S", "%Y-%m-%d %H:%M", "%Y-%m-%d")
 
 
@@ -155,10 +156,15 @@ def lower(text: Column) -> Column:
 
 @function
 def number(text: Column) -> Column:
-    """The number that the text spells, with a decimal point; missing if it spells none."""
+    """The number that the text spells, such as 12.5, $1,200 or 7%; missing if it spells none."""
     if text.kind != "text":
         return Column.number(text.values)
-    return text.each_level(lambda levels: calculate(np.positive, Column.number(with_mark(levels, "."))))
+
+    def read(levels: arrow.Array) -> Column:
+        bare = pc.replace_substring_regex(levels, r"^([+-]?)\p{Sc} ?| ?[%\p{Sc}]$", r"\1")
+        return calculate(np.positive, Column.number(with_mark(bare, ".")))
+
+    return text.each_level(read)
 
 
 @function
@@ -170,7 +176,8 @@ def date(text: Column, format: str = "") -> Column:
             levels = pc.replace_substring(pc.utf8_slice_codeunits(levels, 0, 19), "T", " ")
         forms = [format.encode(errors="replace")] if format else ISO_FORMATS
         moments = pc.coalesce(*(pc.strptime(levels, form, "s", error_is_null=True) for form in forms))
-        return Column.number(arrow.to_numpy(moments.cast(pa.int64()), np.float64, np.nan) / DAY)
+        found = Column.number(arrow.to_numpy(moments.cast(pa.int64()), np.float64, np.nan) / DAY)
+        return found.blanked(found.values < YEAR_100)  # %Y read a year of two digits, which is %y
 
     return text.each_level(days)
 

@@ -134,6 +134,10 @@ def _check_call(name: str, arguments: list[ast.expr]) -> None:
         raise InputError(
             f"{name}() would read other rows, but an expression sees one row at a time. Use a group step."
         )
+    if name in ("int", "float", "str", "round"):
+        raise InputError(
+            f"no function {name}(). Use floor() to round down, number() for a number, concat() for text."
+        )
     if name not in FUNCTIONS:
         raise InputError(f"no function {quoted(name)}. {suggest(name, FUNCTIONS)}")
     signature = parameters(name)

@@ -35,6 +35,10 @@ class Fill(ColumnStep, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.filling in ("most_frequent", "most_common", "average", "avg", "ffill", "bfill"):
+            raise InputError(
+                f"{quoted(self.filling)} would be filled in as a word. Use median, mean or mode."
+            )
         if self.by and not self.learns:
             raise InputError(
                 "a constant is the same in every group. Remove by, or fill with median, mean or mode."

@@ -15,6 +15,8 @@ from pipeline.options import Name, Names, State, doc
 class GroupStep(Step, frozen=True):
     """A step that tells each row something of the rows that share its key."""
 
+    reads_neighbours = True
+
     name: Annotated[Name, doc("The new column.")]
     by: Annotated[Names, doc("The columns whose values make a group. A row that lacks one is in no group.")]
     where: Annotated[
@@ -42,7 +44,8 @@ class Summary(State, frozen=True):
 class Group(GroupStep, frozen=True, kw_only=True):
     """A statistic of the row's group: `group: {name: TicketSize, by: Ticket, stat: count, scope: all}`.
 
-    A key that was never seen is a group of one, with missing statistics.
+    A key that was never seen is a group of one, with missing statistics. Under `scope: train` a new row is
+    not counted in its own group, so for the size of a family use `scope: all`.
     """
 
     key = "group"

@@ -27,6 +27,8 @@ class Step(Choice, frozen=True):
     """Learns plain state from the training rows, then makes columns for any rows from that state alone."""
 
     state: ClassVar[Any] = None  # the type of what `learn` returns
+    reads_labels: ClassVar[bool] = False
+    reads_neighbours: ClassVar[bool] = False  # a row's value comes from a few particular other rows
 
     @property
     def reads(self) -> list[str]:

@@ -36,7 +36,7 @@ class TargetRate(GroupStep, frozen=True, kw_only=True):
     More than two classes make one column each, `<name>_<class>`.
     """
 
-    key = "target_rate"
+    key, reads_labels = "target_rate", True
     state: ClassVar[Any] = Tally
 
     smoothing: Annotated[

@@ -1,0 +1,59 @@
+"""Crosses of categories with many levels repeat themselves: often half of their columns have a twin.
+
+A penalty shares a weight evenly among k identical columns. So one of them can stand for all, with their
+summed weight and 1 / k of the l2 penalty, and the optimum is the same.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.arrays import Floats, Ints
+from pipeline.model.matrix import Matrix, Scaled, Scaling
+from pipeline.model.objective import Objective, Solution
+
+
+class Merged(NamedTuple):
+    objective: Objective
+    stand_in: Ints  # for each of the original columns
+    twins: Ints  # how many each new column stands for
+
+    def gather(self, weights: Floats) -> Floats:
+        sums = [np.bincount(self.stand_in, row) for row in np.atleast_2d(weights)]
+        return np.reshape(sums, self.objective.shape)
+
+    def share_out(self, solution: Solution) -> Solution:
+        weights, move = (
+            (part / self.twins)[..., self.stand_in] if part is not None else None
+            for part in (solution.weights, solution.last_move)
+        )
+        assert weights is not None
+        return solution._replace(weights=weights, last_move=move)
+
+
+def merge_twins(objective: Objective) -> Merged | None:
+    """None unless it saves a fair part of the work."""
+    raw, scaling = objective.X.raw, objective.X.scaling
+    if raw.sparse is None or objective.l2 is None:
+        return None
+    first = raw.split + scaling.bias
+    # Columns are twins if their products with two random vectors are the same to the last digit.
+    probes = np.random.default_rng(0).random((2, raw.rows))
+    prints = raw.transposed_times(probes)[:, raw.split :] * (1 + scaling.scale[raw.split :])
+    order = np.argsort(prints[0])
+    is_new = np.append(True, np.diff(prints[:, order]).any(axis=0))
+    if is_new.mean() > 0.8:
+        return None
+    leader = np.empty_like(order)
+    leader[order] = np.minimum.reduceat(order, np.flatnonzero(is_new))[np.cumsum(is_new) - 1]
+    leader = np.append(np.arange(first), leader + first)
+    leads = leader == np.arange(len(leader))
+    stand_in = (np.cumsum(leads) - 1)[leader]
+    twins, features = np.bincount(stand_in), leads[scaling.bias :]
+    X = Scaled(
+        Matrix(raw.dense, raw.sparse[:, np.flatnonzero(leads[first:])]),
+        Scaling(scaling.shift[features], scaling.scale[features], scaling.bias),
+    )
+    l1 = None if objective.l1 is None else objective.l1[leads]
+    return Merged(replace(objective, X=X, l2=objective.l2[leads] / twins, l1=l1), stand_in, twins)
