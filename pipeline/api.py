@@ -2,53 +2,48 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pandas as pd
 
 from pipeline import stages
 from pipeline.config.source import Source, read_config
 from pipeline.config.write import flow
-from pipeline.data.column import Column
-from pipeline.data.table import Table
-from pipeline.errors import InputError
 from pipeline.evaluation import ablate as ablation
+from pipeline.notebook import RunView
 from pipeline.runs.compare import Comparison
 from pipeline.runs.record import find_folder
 from pipeline.runs.run import Run
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 ConfigLike = str | os.PathLike[str] | Mapping[str, Any]
 Overrides = Sequence[str] | Mapping[str, Any]
 RunLike = str | os.PathLike[str] | Run
 
 
-def run(config: ConfigLike, set: Overrides = ()) -> Run:
+def run(config: ConfigLike, set: Overrides = ()) -> RunView:
     """Run a config, from its path or as a dict, and record the run."""
-    result = stages.run(_source(config, set))
+    result = RunView.of(stages.run(_source(config, set)))
     if result.config.report:
         result.report()
     return result
 
 
-def load(run: RunLike = "latest") -> Run:
+def load(run: RunLike = "latest") -> RunView:
     """Reopen a run by its id, a unique prefix of it, or its folder."""
-    return run if isinstance(run, Run) else Run(find_folder(run))
+    return RunView.of(run if isinstance(run, Run) else Run(find_folder(run)))
 
 
 def compare(before: RunLike, after: RunLike) -> Comparison:
     return load(after).compare(load(before))
 
 
-def prepare(config: ConfigLike, set: Overrides = (), test: bool = False) -> "pd.DataFrame":
+def prepare(config: ConfigLike, set: Overrides = (), test: bool = False) -> pd.DataFrame:
     """The training rows, or the test rows, after the config's steps."""
-    return prepared_table(_source(config, set), test).to_frame()
+    return stages.prepared_table(_source(config, set), test).to_frame()
 
 
-def ablate(config: ConfigLike, set: Overrides = ()) -> "pd.DataFrame":
+def ablate(config: ConfigLike, set: Overrides = ()) -> pd.DataFrame:
     """How the scores change when each feature is dropped."""
-    import pandas as pd
-
     source = _source(config, set)
     with source.placing_errors():
         worths = ablation.ablate(stages.load_and_prepare(source))
@@ -64,18 +59,6 @@ def ablate(config: ConfigLike, set: Overrides = ()) -> "pd.DataFrame":
         }
         for worth in worths
     )
-
-
-def prepared_table(source: Source, test: bool) -> Table:
-    with source.placing_errors():
-        study = stages.load_and_prepare(source, everything=True)
-    table, rows = (study.test, study.dataset.test) if test else (study.table, study.dataset.train)
-    if table is None or rows is None:
-        raise InputError("the config has no data.test. Add one, or look at the training rows.")
-    schema = study.dataset.schema
-    ids = {table.name_of(schema.id): Column.text(rows.ids)} if schema.id and rows.ids is not None else {}
-    labels = {} if test else {schema.target: Column.of(schema.classes).pick(study.labels.codes)}
-    return table.with_columns(ids | labels)
 
 
 def _source(config: ConfigLike, settings: Overrides) -> Source:

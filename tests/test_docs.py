@@ -87,3 +87,16 @@ def test_the_example_of_a_new_step(process):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_packages_import_only_from_those_above_them_in_the_architecture():
+    rows = re.findall(
+        r"^\| (`.*?`) \|", (ROOT / "docs/architecture.md").read_text(encoding="utf-8"), re.MULTILINE
+    )
+    order = re.findall(r"`(\w+)/`", " ".join(rows))
+    assert len(order) == len(list(ROOT.glob("pipeline/*/__init__.py")))
+    for at, package in enumerate(order):
+        code = "".join(
+            path.read_text(encoding="utf-8") for path in (ROOT / "pipeline" / package).rglob("*.py")
+        )
+        assert not set(re.findall(r"from pipeline\.(\w+)", code)) & set(order[at + 1 :]), package

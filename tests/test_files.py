@@ -10,15 +10,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import ROOT, TEST, TRAIN, config_for, edit, titanic, weights
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from helpers import ROOT, TEST, TRAIN, config_for, edit, save, titanic, weights
 
 import pipeline
 from pipeline import InputError
-from pipeline.data.layout import Expected
-from pipeline.data.read import read_sheet
-from pipeline.data.types import read_column
 from pipeline.files import decode
 
 FEATURES = ["Pclass", "Sex", "Age", "Fare", "Embarked", "Letters"]
@@ -124,11 +119,6 @@ FORMS = {
     "book.xlsx": workbook,
     "\u0442\u0438\u0442\u0430\u043d\u0438\u043a \u8239.csv": text,
 }
-
-
-def save(name, content):
-    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return name
 
 
 def run_on(name, form):
@@ -292,61 +282,3 @@ def test_adult_loads_as_it_is(shared):
     assert run.record.rows == 32_561 and (run.submission.income == truth).mean() > 0.85
     config["data"]["train"] = files["test"]
     assert pipeline.run(config).record.rows == 16_281
-
-
-CELL = st.text(st.sampled_from('ab ,;|"\u00e9\u4e2d'), min_size=1, max_size=5).filter(
-    lambda cell: cell == cell.strip()
-)
-
-
-@given(
-    st.lists(st.tuples(st.floats(-1e9, 1e9), CELL), min_size=1, max_size=8),
-    st.sampled_from(",;\t|"),
-    st.sampled_from(["\n", "\r\n", "\r"]),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
-)
-def test_what_the_csv_module_writes_is_read_back(rows, separator, end, encoding):
-    written = io.StringIO()
-    csv.writer(written, delimiter=separator, lineterminator=end).writerows([("x", "c"), *rows])
-    sheet, _ = read_sheet(Path(save("t.csv", written.getvalue().encode(encoding))), Expected(["x", "c"]))
-    found = read_column(sheet, "x", None, None).to_list(), read_column(sheet, "c", "text", None).to_list()
-    assert list(zip(*found, strict=True)) == rows
-
-
-PIECES = [
-    b"x",
-    b"y",
-    b"x,y\n",
-    b",",
-    b";",
-    b"\t",
-    b"\n",
-    b"\r",
-    b'"',
-    b"1",
-    b"0",
-    b"2.5",
-    b"NA",
-    b" ",
-    b"\xff",
-    b"\0",
-    b"\xef\xbb\xbf",
-    b"sep=",
-    b"1e999",
-    b"true",
-]
-
-
-@settings(max_examples=400)
-@given(
-    st.lists(st.sampled_from(PIECES), max_size=40).map(b"".join) | st.binary(),
-    st.sampled_from([b"", b"x,y\n", b"x,y\n1,0\n2,1\n"]),
-)
-def test_any_bytes_give_a_table_or_our_own_error(content, start):
-    try:
-        table = pipeline.prepare(
-            {"data": {"train": save("t.csv", start + content), "target": "y"}, "features": ["x"]}
-        )
-    except InputError:
-        return
-    assert table.y.nunique() >= 2

@@ -11,6 +11,7 @@ import pytest
 from helpers import config_for
 from pytest import approx
 
+from pipeline.config.source import read_config
 from pipeline.model.problem import Labels
 from pipeline.search import judge
 from pipeline.starter.survey import split_off_a_fifth
@@ -106,3 +107,13 @@ def test_ctrl_c_keeps_the_best_so_far(cli):
     assert search.returncode == 0 and "Traceback" not in err
     assert json.loads(out)["stopped"] == "interrupted" and "# gain" in Path("found.yaml").read_text()
     assert cli("run", "found.yaml").status == 0
+
+
+def test_among_many_useless_columns_it_finds_a_pair_that_tells_nothing_alone(cli):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(2000, 40)).round(2)
+    start_from(
+        pd.DataFrame(X).add_prefix("x").assign(y=2 * X[:, 30] * X[:, 35] + random.logistic(size=2000) > 0)
+    )
+    assert cli(*SEARCH).json["held_out"]["found"]["auc"] > 0.72
+    assert len(read_config("found.yaml").config.terms) < 12

@@ -158,9 +158,10 @@ def explain(run: str, row: str, json: bool) -> None:
 @with_json
 def report(run: str, json: bool) -> None:
     """Write a run's report.html."""
+    from pipeline.report.page import write_report
     from pipeline.runs.run import Run
 
-    path = Run(find_folder(run)).report().as_posix()
+    path = write_report(Run(find_folder(run))).as_posix()
     if json:
         show_json({"report": path})
     else:

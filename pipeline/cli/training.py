@@ -24,7 +24,11 @@ def run(config: Path, sets: Sequence[str], json: bool) -> None:
     result = stages.run(read_config(config, sets), Terminal())
     if not json:
         views.show_run(result)
-    report = result.report() if result.config.report else None
+    report = None
+    if result.config.report:
+        from pipeline.report.page import write_report
+
+        report = write_report(result)
     if json:
         for text in result.notes:
             note(text)
@@ -84,11 +88,11 @@ def prepare(config: Path, test: bool, rows: int, out: Path | None, sets: Sequenc
     """Show the table as the config's steps leave it."""
     import numpy as np
 
-    from pipeline.api import prepared_table
     from pipeline.config.source import read_config
     from pipeline.data.write import for_spreadsheet
     from pipeline.files import claim_for_csv, write_atomically
     from pipeline.runs.explain import shown
+    from pipeline.stages import prepared_table
 
     source = read_config(config, sets)
     if out:

@@ -79,7 +79,7 @@ def _syntax_error(error: Any, text: str, name: str) -> InputError:
 
 class _Reader:
     def __init__(self, name: str) -> None:
-        self.name, self.values, self.letters = name, 0, 0
+        self.name, self.values = name, 0
         self.lines: dict[ConfigPath, int] = {}
 
     def fault(self, node: Any, problem: str) -> InputError:

@@ -12,12 +12,12 @@ import numpy as np
 from pipeline.arrays import Floats
 from pipeline.model.logistic import sigmoid_derivative, softmax
 from pipeline.model.matrix import Matrix
-from pipeline.model.objective import Block, Objective
+from pipeline.model.objective import Objective, RowBlock
 from pipeline.parallel import split, spread
 
 
 def hessian(objective: Objective, weights: Floats, dtype: type[np.floating[Any]] = np.float64) -> Floats:
-    def of_block(block: Block) -> Floats:
+    def of_block(block: RowBlock) -> Floats:
         X = block.X if isinstance(block.X, Matrix) else block.X.written_out(dtype)
         z = X.times(weights.astype(X.dense.dtype, copy=False)).astype(np.float64, copy=False)
         return X.gram(block.share * sigmoid_derivative(z)) if z.ndim == 1 else _softmax(X, z, block.share)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.arrays import Bools, Floats
+from pipeline.arrays import Bools, Floats, Ints
 from pipeline.model.logistic import sigmoid_derivative, softmax
 from pipeline.model.matrix import Matrix
 from pipeline.model.objective import Objective, Point
@@ -15,7 +15,8 @@ LEFT_OVER = 0.1  # of the squared residual. A rough solve will do, since Newton'
 class Implicit:
     """Curvature only steers, so large problems work it out in single precision."""
 
-    def __init__(self, objective: Objective) -> None:
+    def __init__(self, objective: Objective, twins: Ints | None = None) -> None:
+        """`twins` says how many identical columns each one stands for."""
         self.objective = objective
         self.matrices = spread(
             lambda block: block.X if isinstance(block.X, Matrix) else block.X.written_out(np.float32),
@@ -25,6 +26,7 @@ class Implicit:
         self.dtype = self.matrices[0].dense.dtype
         ridge = np.zeros(objective.X.columns) if objective.l2 is None else objective.l2
         self.ridge = np.minimum(ridge, 1e30).astype(self.dtype)
+        self.one_row = np.asarray(1 / objective.X.rows / (1 if twins is None else twins**2), self.dtype)
 
     def move_to(self, point: Point) -> None:
         weights = point.weights.astype(self.dtype)
@@ -52,7 +54,7 @@ class Implicit:
         self.means = np.zeros_like(sums)
         if self.objective.X.scaling.bias:
             self.means[..., 1:] = sums[..., 1:] / np.maximum(sums[..., :1], 1e-30)
-        stiffness = self.ridge + np.sqrt(np.maximum(diagonal - self.means * sums, 0) / self.objective.X.rows)
+        stiffness = self.ridge + np.sqrt(np.maximum(diagonal - self.means * sums, 0) * self.one_row)
         self.ease = 1 / np.where(stiffness > 1e-30, stiffness, 1)
 
     def times(self, vector: Floats) -> Floats:

@@ -61,7 +61,9 @@ def full_newton(objective: Objective, weights: Floats, tolerance: float | None) 
     tolerance = tolerance or _loose_if_large(objective)
     if merged := merge_twins(objective):
         return merged.share_out(
-            newton(merged.objective, merged.gather(weights), Implicit(merged.objective), tolerance)
+            newton(
+                merged.objective, merged.gather(weights), Implicit(merged.objective, merged.twins), tolerance
+            )
         )
     return newton(objective, weights, Implicit(objective), tolerance)
 

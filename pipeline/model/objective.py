@@ -24,7 +24,7 @@ class Point(NamedTuple):
     gradient: Floats
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     """Some rows of the training set."""
 
     X: Matrix | Scaled
@@ -47,16 +47,13 @@ class Objective:
     l1: Floats | None = None
 
     def at(self, weights: Floats) -> Point:
-        def visit(block: Block) -> tuple[float, Floats]:
+        def visit(block: RowBlock) -> tuple[float, Floats]:
             z = block.X.times(weights)
             return block.loss(z), block.gradient(z)
 
         losses, gradients = zip(*spread(visit, self.blocks), strict=True)
-        return Point(
-            weights,
-            sum(losses) + self.penalty(weights),
-            self._with_pull(sum(gradients[1:], gradients[0]), weights),
-        )
+        gradient = self._with_pull(sum(gradients[1:], gradients[0]), weights)
+        return Point(weights, sum(losses) + self.penalty(weights), gradient)
 
     def gradient(self, weights: Floats) -> Floats:
         if len(self.blocks) > 1:
@@ -71,10 +68,8 @@ class Objective:
         if y.ndim == 1:
             losses, right = cross_entropy(z, y), (z >= 0) == (y == 1)
         else:
-            losses, right = (
-                softmax_cross_entropy(z.swapaxes(0, 1), y[:, None]),
-                z.argmax(axis=1) == y.argmax(axis=0),
-            )
+            losses = softmax_cross_entropy(z.swapaxes(0, 1), y[:, None])
+            right = z.argmax(axis=1) == y.argmax(axis=0)
         penalties = 0 if self.l2 is None else np.array([self.penalty(weights) for weights in path])
         return losses @ self.share + penalties, (right @ self.share).round(12)
 
@@ -92,11 +87,11 @@ class Objective:
         return np.concatenate(spread(lambda block: block.X.times(weights), self.blocks), axis=-1)
 
     @cached_property
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[RowBlock]:
         parts = self.X.raw.blocks(self.outputs)
         if len(parts) == 1:  # small enough that a scaled copy is cheaper than scaling on every visit
-            return [Block(self.X.written_out(), self.y, self.share)]
-        return [Block(self.X.take(rows), self.y[..., rows], self.share[rows]) for rows in parts]
+            return [RowBlock(self.X.written_out(), self.y, self.share)]
+        return [RowBlock(self.X.take(rows), self.y[..., rows], self.share[rows]) for rows in parts]
 
     @property
     def outputs(self) -> int:

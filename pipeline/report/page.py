@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pipeline.errors import InputError
 from pipeline.evaluation.metrics import METRICS
 from pipeline.evaluation.scores import TITLES
-from pipeline.files import decode, read_bytes
+from pipeline.files import decode, read_bytes, write_atomically
 from pipeline.model.problem import Labels
 from pipeline.runs.findings import odds_ratio
 from pipeline.runs.run import Run
@@ -24,7 +24,12 @@ _TEMPLATES = Environment(
 )
 
 
-def render(run: Run) -> str:
+def write_report(run: Run) -> Path:
+    write_atomically(run.file("report.html"), _render(run).encode(errors="replace"))
+    return run.folder / "report.html"
+
+
+def _render(run: Run) -> str:
     from pipeline.report import canvas, checks, effects, rows, training
 
     model, findings, logits = run.model, run.findings, run.arrays.get("logits")

@@ -15,7 +15,7 @@ RUNS = Path("runs")
 Stored = TypeVar("Stored")
 
 
-class Training(State, frozen=True):
+class TrainScores(State, frozen=True):
     initial_loss: float
     loss: float
     accuracy: float
@@ -33,7 +33,7 @@ class Record(State, frozen=True):
     hashes: dict[str, str]  # sha256 by role: train, test, sample_submission, submission
     pairing: str
     rows: int
-    train: Training
+    train: TrainScores
     converged: bool
     scores: Scores | None
     submission: str | None  # where the user's copy went

@@ -1,11 +1,10 @@
-"""A run, as the command line and Python both see it."""
+"""A run folder, opened."""
 
-import os
 import zipfile
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -17,16 +16,12 @@ from pipeline.data.dataset import read_rows
 from pipeline.data.submission import plain_form
 from pipeline.errors import InputError
 from pipeline.evaluation.study import Study, load_data, prepare_study
-from pipeline.files import write_atomically
 from pipeline.model.logistic import decide
 from pipeline.runs.compare import Comparison, compare_records
 from pipeline.runs.explain import Explanation, explain
 from pipeline.runs.findings import Findings, gap_notes
 from pipeline.runs.model import Model, read_model
 from pipeline.runs.record import Record, damaged, read_json
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FILES = (
     "run.json",
@@ -132,42 +127,15 @@ class Run:
             own += [self.record.config_path, *self.config.data.paths.values()]
         return own
 
-    def predict_columns(
-        self, rows: "Path | pd.DataFrame", probabilities: bool, notes: list[str]
-    ) -> dict[str, Any]:
+    def predict_columns(self, rows: Any, probabilities: bool, notes: list[str]) -> dict[str, Any]:
         model = self.model
         table, ids = read_rows(rows, model.schema, notes)
         table = model.prepare(table)
         notes += gap_notes(model.scorer.features, table, "input")
         return plain_form(model.schema, probabilities).fill(ids, model.scorer.logits(table), model.threshold)
 
-    def predict(self, rows: Any, probabilities: bool = False) -> "pd.DataFrame":
-        """Score raw rows: a file, a DataFrame or dicts. Labels and ids are text, spelled as in training."""
-        given = (
-            Path(rows)
-            if isinstance(rows, str | os.PathLike)
-            else _frame([rows] if _is_one_row(rows) else rows)
-        )
-        frame = _frame(
-            {
-                name: cells.to_pandas()
-                for name, cells in self.predict_columns(given, probabilities, []).items()
-            }
-        )
-        return frame if isinstance(given, Path) else frame.set_axis(given.index)
-
     def explanation(self, row_id: object) -> Explanation:
         return explain(self.model, self.study, str(row_id))
-
-    def explain(self, row_id: object) -> "pd.DataFrame":
-        """Each feature's push on one row's log odds. The column sums to those log odds."""
-        found = self.explanation(row_id)
-        return _frame(
-            [
-                {"feature": "(average row)", "value": "", "push": found.average},
-                *(push._asdict() for push in found.pushes),
-            ]
-        )
 
     def compare(self, before: "Run") -> Comparison:
         comparison = compare_records(before.record, self.record)
@@ -181,94 +149,10 @@ class Run:
         differing = self.arrays["test_labels"] != before.arrays["test_labels"]
         return comparison._replace(test_rows=len(differing), test_differences=int(differing.sum()))
 
-    def report(self) -> Path:
-        """Write report.html into the run folder."""
-        from pipeline.report.page import render
-
-        write_atomically(self.file("report.html"), render(self).encode(errors="replace"))
-        return self.folder / "report.html"
-
-    @property
-    def coefficients(self) -> "pd.DataFrame":
-        """`low` and `high` bound the 95% interval of `value`."""
-        return _frame(self.findings.coefficients()).astype(
-            dict.fromkeys(("std_error", "low", "high", "p_value"), float)
-        )
-
-    @property
-    def scores(self) -> "pd.DataFrame":
-        """Every metric in every fold."""
-        scores = self.record.scores
-        if scores is None:
-            return _frame({})
-        repeat, fold = np.divmod(np.arange(scores.repeats * scores.folds), scores.folds)
-        return _frame({"repeat": repeat, "fold": fold, **scores.by_fold})
-
-    @property
-    def history(self) -> "pd.DataFrame":
-        """The loss at the start and after each step; for gradient descent, the accuracy too."""
-        accuracies = {"accuracy": self.findings.accuracies} if self.findings.accuracies else {}
-        return _frame({"loss": self.findings.losses, **accuracies}).rename_axis("step")
-
-    @property
-    def out_of_fold(self) -> "pd.DataFrame":
-        """Each training row's label, and its probabilities from the model that did not see it."""
-        if "logits" not in self.arrays:
-            return _frame({})
-        schema = self.model.schema
-        chances = plain_form(schema, per_class=True).fill(None, self.arrays["logits"], 0.5)
-        labels = np.array(schema.classes)[self.arrays["labels"]]
-        return _frame(
-            {
-                "fold": self.arrays["folds"],
-                schema.target: labels,
-                **{name: cells.to_pandas() for name, cells in chances.items()},
-            }
-        )
-
-    @property
-    def examples(self) -> "pd.DataFrame":
-        return _frame(
-            [
-                {**example.row, "probability": example.probability, "label": example.label}
-                for example in self.findings.examples
-            ]
-        )
-
-    @property
-    def submission(self) -> "pd.DataFrame | None":
-        import pandas as pd
-
-        path = self.file("submission.csv")
-        return (
-            pd.read_csv(
-                path,
-                dtype={self.model.schema.id or "": str},
-                keep_default_na=False,
-            )
-            if path.exists()
-            else None
-        )
-
     def __repr__(self) -> str:
         scores = self.record.scores
         return f"<Run {self.id}" + (f": {scores.metric} {scores.mean():.4f}>" if scores else ">")
 
-    def _repr_html_(self) -> str:
-        from pipeline.report.page import render_card
-
-        return render_card(self)
-
     def file(self, name: str) -> Path:
         """By its short path, unless the working folder has changed since."""
         return (self.folder if self.folder.absolute() == self._whole_path else self._whole_path) / name
-
-
-def _is_one_row(rows: Any) -> bool:
-    return getattr(rows, "ndim", 0) == 1 or (isinstance(rows, dict) and not any(map(np.ndim, rows.values())))
-
-
-def _frame(data: Any) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame(data)

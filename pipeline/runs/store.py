@@ -1,32 +1,98 @@
-"""Write a run folder."""
+"""Record a run as a folder."""
 
 import io
 import os
 import shutil
 from collections.abc import Mapping
 from contextlib import nullcontext
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
+from pipeline.config.source import Source
+from pipeline.evaluation.study import Study
+from pipeline.evaluation.validate import Validation
 from pipeline.files import staged, write_through, writing
-from pipeline.runs.record import RUNS
+from pipeline.options import as_written
+from pipeline.runs.changes import changes
+from pipeline.runs.compare import compare_records
+from pipeline.runs.findings import Findings
+from pipeline.runs.model import Model
+from pipeline.runs.outputs import Submission
+from pipeline.runs.record import FORMAT, RUNS, Record, TrainScores, history
+from pipeline.runs.run import Run
 
 
-def new_id() -> str:
+class Fitted(NamedTuple):
+    model: Model
+    findings: Findings
+    training: TrainScores
+    converged: bool
+
+
+def record_run(
+    source: Source, study: Study, fitted: Fitted, validation: Validation | None, submission: Submission | None
+) -> Run:
+    config = as_written(source.config)
+    earlier = [entry.record for entry in history() if entry.record.config_path == source.path]
+    record = Record(
+        FORMAT,
+        _new_id(),
+        datetime.now(UTC).isoformat(timespec="microseconds"),
+        source.path,
+        config,
+        changes(earlier[-1].config, config) if earlier else None,
+        study.dataset.hashes | (submission.hashes if submission else {}),
+        study.pairing,
+        study.table.rows,
+        fitted.training,
+        fitted.converged,
+        validation.scores if validation else None,
+        submission.path.as_posix() if submission else None,
+    )
+    files = {
+        "run.json": msgspec.json.encode(record),
+        "config.yaml": source.text.encode(),
+        "model.json": fitted.model.to_json(),
+        "findings.json": msgspec.json.encode(fitted.findings),
+        "predictions.npz": _as_npz(
+            labels=study.labels.codes,
+            weights=study.labels.counts,
+            folds=study.folds[0] if validation else None,
+            logits=validation.logits if validation else None,
+            test_labels=submission.labels if submission else None,
+        ),
+    } | ({"submission.csv": submission.content} if submission else {})
+    result = Run(
+        _write_folder(record.id, files, submission.path if submission else None),
+        record=record,
+        model=fitted.model,
+        findings=fitted.findings,
+    )
+    if source.config.report:
+        result.study = study  # saves loading the data again
+    paired = [other for other in earlier if other.scores and other.pairing == record.pairing]
+    if paired and validation:
+        result.comparison = compare_records(paired[-1], record)
+    return result
+
+
+def _new_id() -> str:
     while (RUNS / (name := os.urandom(4).hex()[:7])).exists():
         pass
     return name
 
 
-def as_npz(**arrays: Any) -> bytes:
+def _as_npz(**arrays: Any) -> bytes:
     packed = io.BytesIO()
     np.savez(packed, **{name: array for name, array in arrays.items() if array is not None})
     return packed.getvalue()
 
 
-def store(run_id: str, files: Mapping[str, bytes], submission: Path | None) -> Path:
+def _write_folder(run_id: str, files: Mapping[str, bytes], submission: Path | None) -> Path:
     """Everything is written under a hidden name first, so a full disk or a kill leaves nothing to be seen."""
     folder, draft = RUNS / run_id, RUNS / f".{run_id}.part"
     with staged(submission, files["submission.csv"]) if submission else nullcontext():

@@ -9,6 +9,7 @@ from pipeline.errors import InputError
 from pipeline.features.terms import Term
 from pipeline.search.judge import Judge
 from pipeline.search.moves import Move
+from pipeline.search.partners import ranked
 
 # A useless term loses a little out of fold, so this bar is higher than it looks: for one weight it
 # takes an in-sample t of about 3.
@@ -35,18 +36,14 @@ class Climb:
         self.failed: dict[str, float] = {}  # what each move promised when it failed
 
     def gains(self) -> Iterator[Gain]:
-        judge, moves = self.judge, self.judge.moves
-        ingredients = moves.pantry.ingredients
-        alone = judge.screen(
-            judge.fit([], 1.0), [Move(moves.plain_form(ingredient)) for ingredient in ingredients]
-        )
-        ranked = [ingredients[at] for at in np.argsort(-alone, kind="stable")]
+        moves, partners = self.judge.moves, ranked(self.judge)
         # Single columns come first: until their own curves are right, every cross looks good.
         for crossing in (False, True):
             while True:
                 before = self.standing
+                yield from self._clear_out()
                 yield from self._tune_penalty()
-                proposed = moves.propose(self.standing.terms, ranked)
+                proposed = moves.propose(self.standing.terms, partners)
                 yield from self._round([move for move in proposed if crossing or not move.crosses])
                 if self.standing is before:
                     break
@@ -72,6 +69,16 @@ class Climb:
                     return
             else:
                 return
+
+    def _clear_out(self) -> Iterator[Gain]:
+        """A useless term costs too little to show alone, so all that look useless are tried together."""
+        terms = self.standing.terms
+        promised = self.judge.screen(self.standing, [Move(drops=term) for term in terms])
+        useless = tuple(
+            term for term, gain in zip(terms, promised, strict=True) if gain > -self._least_gain(Move()) / 2
+        )
+        if len(useless) > 2 and (gain := self._confirm(Move(clears=useless))):
+            yield gain
 
     def _tune_penalty(self) -> Iterator[Gain]:
         for choices in (PENALTIES, PENALTIES[::-1]):

@@ -55,6 +55,7 @@ class Judge:
             tick,
         )
         self.labels, random = prepared.ready.labels, np.random.default_rng(seed)
+        self.table = prepared.ready.table
         self.repeats = 3 if len(rows) < 1_500 else 1
         dealt = [deal(self.labels.codes, FOLDS, random, self.labels.groups) for _ in range(self.repeats)]
         self.held = [np.flatnonzero(folds == fold) for folds in dealt for fold in np.unique(folds)]

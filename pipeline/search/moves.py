@@ -22,6 +22,7 @@ class Move(NamedTuple):
     adds: Term | None = None
     drops: Term | None = None
     l2: float | None = None
+    clears: tuple[Term, ...] = ()  # many drops at once
 
     @property
     def crosses(self) -> bool:
@@ -39,7 +40,7 @@ class Move(NamedTuple):
             )
             return is_smaller and new is not None and set(term.reads) <= set(new.reads)
 
-        return [term for term in terms if term != self.drops and not contained(term)] + (
+        return [term for term in terms if term not in (self.drops, *self.clears) and not contained(term)] + (
             [self.adds] if self.adds else []
         )
 
@@ -49,7 +50,6 @@ class Moves:
         self.pantry, self.classes, self.rows = pantry, classes, rows
         self.steps: dict[str, Step] = dict(pantry.steps)  # by the column that each makes
         self._names: dict[tuple[object, ...], str] = {}
-        self._levels = {ingredient.name: ingredient.levels for ingredient in pantry.ingredients}
 
     def plain_form(self, ingredient: Ingredient) -> Term:
         """The term that shows what the column can tell alone."""

@@ -13,7 +13,7 @@ from pipeline.arrays import Ints
 from pipeline.config.settings import Config
 from pipeline.config.source import Source
 from pipeline.config.write import entry, write_config
-from pipeline.errors import ConfigPath, InputError
+from pipeline.errors import ConfigPath, InputError, listed
 from pipeline.evaluation.metrics import METRICS
 from pipeline.evaluation.study import Study, prepare_study
 from pipeline.evaluation.validate import score_fold
@@ -87,6 +87,8 @@ def search(
 
 
 def describe(move: Move) -> str:
+    if move.clears:
+        return f"drop {listed(term.label for term in move.clears)}"
     adds, drops = (term and entry(as_written(term)) for term in (move.adds, move.drops))
     return (
         f"l2: {move.l2:g}"
@@ -126,7 +128,7 @@ def _found(source: Source, moves: Moves, settings: Settings, gains: list[Gain]) 
     comments["features",] = "\n".join(
         f"Dropped {describe(gain.move).removeprefix('drop ')}: gain {gain.gain:.4f}"
         for gain in gains
-        if gain.move.drops and not gain.move.adds
+        if not (gain.move.adds or gain.move.l2)
     )
     if by_penalty := sum(gain.gain for gain in gains if gain.move.l2):
         comments["model", "l2"] = f"gain {by_penalty:.4f}"

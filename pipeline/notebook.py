@@ -1,0 +1,114 @@
+"""A run as Python users get it: with DataFrames for its tables, and a face for notebooks."""
+
+import os
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from pipeline.data.submission import plain_form
+from pipeline.report.page import render_card, write_report
+from pipeline.runs.run import Run
+
+
+class RunView(Run):
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        return cls(**vars(run))
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """`low` and `high` bound the 95% interval of `value`."""
+        return pd.DataFrame(self.findings.coefficients()).astype(
+            dict.fromkeys(("std_error", "low", "high", "p_value"), float)
+        )
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Every metric in every fold."""
+        scores = self.record.scores
+        if scores is None:
+            return pd.DataFrame({})
+        repeat, fold = np.divmod(np.arange(scores.repeats * scores.folds), scores.folds)
+        return pd.DataFrame({"repeat": repeat, "fold": fold, **scores.by_fold})
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The loss at the start and after each step; for gradient descent, the accuracy too."""
+        accuracies = {"accuracy": self.findings.accuracies} if self.findings.accuracies else {}
+        return pd.DataFrame({"loss": self.findings.losses, **accuracies}).rename_axis("step")
+
+    @property
+    def out_of_fold(self) -> pd.DataFrame:
+        """Each training row's label, and its probabilities from the model that did not see it."""
+        if "logits" not in self.arrays:
+            return pd.DataFrame({})
+        schema = self.model.schema
+        chances = plain_form(schema, per_class=True).fill(None, self.arrays["logits"], 0.5)
+        labels = np.array(schema.classes)[self.arrays["labels"]]
+        return pd.DataFrame(
+            {
+                "fold": self.arrays["folds"],
+                schema.target: labels,
+                **{name: cells.to_pandas() for name, cells in chances.items()},
+            }
+        )
+
+    @property
+    def examples(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            [
+                {**example.row, "probability": example.probability, "label": example.label}
+                for example in self.findings.examples
+            ]
+        )
+
+    @property
+    def submission(self) -> pd.DataFrame | None:
+        path = self.file("submission.csv")
+        return (
+            pd.read_csv(
+                path,
+                dtype={self.model.schema.id or "": str},
+                keep_default_na=False,
+            )
+            if path.exists()
+            else None
+        )
+
+    def predict(self, rows: Any, probabilities: bool = False) -> pd.DataFrame:
+        """Score raw rows: a file, a DataFrame or dicts. Labels and ids are text, spelled as in training."""
+        given = (
+            Path(rows)
+            if isinstance(rows, str | os.PathLike)
+            else pd.DataFrame([rows] if _is_one_row(rows) else rows)
+        )
+        frame = pd.DataFrame(
+            {
+                name: cells.to_pandas()
+                for name, cells in self.predict_columns(given, probabilities, []).items()
+            }
+        )
+        return frame if isinstance(given, Path) else frame.set_axis(given.index)
+
+    def explain(self, row_id: object) -> pd.DataFrame:
+        """Each feature's push on one row's log odds. The column sums to those log odds."""
+        found = self.explanation(row_id)
+        return pd.DataFrame(
+            [
+                {"feature": "(average row)", "value": "", "push": found.average},
+                *(push._asdict() for push in found.pushes),
+            ]
+        )
+
+    def report(self) -> Path:
+        """Write report.html into the run folder."""
+        return write_report(self)
+
+    def _repr_html_(self) -> str:
+        return render_card(self)
+
+
+def _is_one_row(rows: Any) -> bool:
+    return getattr(rows, "ndim", 0) == 1 or (isinstance(rows, dict) and not any(map(np.ndim, rows.values())))
