@@ -167,6 +167,7 @@ def special_rows() -> Iterator[Row]:
     y = (adult.pop("income") == ">50K").to_numpy(int)
     X = OneHotEncoder().fit_transform(adult)
     yield race(f"Fit one-hot Adult, {X.shape[1]:,} columns", Case(X, y, scaled=False), 2)
+    yield race("The same, l1 = 1", Case(X, y, l1=1, scaled=False), 2)
     amazon = tables.real("amazon-employee-access")
     y = amazon.pop("ACTION").to_numpy()
     pairs = {f"{a} {b}": amazon[a] * 10**6 + amazon[b] for a, b in combinations(amazon, 2)}

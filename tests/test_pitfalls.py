@@ -231,3 +231,10 @@ def test_a_code_that_pandas_made_a_float_is_the_same_level():
         {"c": [1, 2, None] * 9, "y": [0, 1, 0] * 9}, test={"c": [1, 2]}, data={"types": {"c": "text"}}
     )
     assert list(pipeline.run(config).submission.y) == [0, 1]
+
+
+def test_separation_is_named_among_thousands_of_levels():
+    levels = np.arange(12_000) // 4
+    y = (np.arange(12_000) % 2) * (levels != 7)
+    run = pipeline.run(config_for({"c": levels, "y": y}, [{"onehot": "c"}], model={"l2": 0}))
+    assert not run.converged and "separated by c=7, so" in run.notes[0]

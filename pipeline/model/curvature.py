@@ -1,7 +1,5 @@
 """How Newton's method knows the curvature H when H fits in memory. `implicit.py` covers the rest."""
 
-from typing import Protocol
-
 import numpy as np
 
 from pipeline.arrays import Bools, Floats
@@ -10,16 +8,6 @@ from pipeline.model.objective import Objective, Point
 from pipeline.model.sampling import sample
 
 DAMPING = 1e-13  # keeps H invertible when columns duplicate one another
-
-
-class Curvature(Protocol):
-    def move_to(self, point: Point) -> None: ...
-
-    def times(self, vector: Floats) -> Floats:
-        """H v."""
-
-    def solve(self, vector: Floats, free: Bools | None = None) -> Floats:
-        """The x with H x = v; if `free` is given, only those entries of x move and of v count."""
 
 
 class Exact:
@@ -37,6 +25,7 @@ class Exact:
         return (self.H @ vector.ravel()).reshape(vector.shape)
 
     def solve(self, vector: Floats, free: Bools | None = None) -> Floats:
+        """The x with H x = v; if `free` is given, only those entries of x move and of v count."""
         chosen = slice(None) if free is None else free.ravel()
         H, units = unit_diagonal(self.H[chosen][:, chosen])
         H.flat[:: len(H) + 1] = 1 + DAMPING

@@ -65,7 +65,7 @@ def fit(problem: Problem, settings: Settings, warm: Line | None = None) -> Fit:
 
         if objective.outputs > 1 and not settings.l1:  # only differences between classes matter
             solution = solution._replace(weights=solution.weights - solution.weights.mean(axis=0))
-        separating = () if settings.penalised else _separating(objective, best)
+        separating = () if settings.penalised else _pure_levels(objective) or _separating(objective, best)
         return Fit(objective, start, solution, l2, best.losses[-1], separating)
 
 
@@ -73,6 +73,17 @@ def _check_finite(objective: Objective) -> None:
     with np.errstate(all="ignore"):
         if not np.isfinite(objective.logits(np.ones(objective.X.columns))).all():
             raise InputError("the features hold NaN or infinity. Fill or remove those cells.")
+
+
+def _pure_levels(objective: Objective) -> tuple[int, ...]:
+    """The sparse indicators whose rows lack a class: separation's commonest cause, and plain to see."""
+    X, y = objective.X.raw, objective.y
+    if X.sparse is None or X.sparse.data.min(initial=0) < 0:
+        return ()
+    by_class = X.transposed_times((np.array([1 - y, y]) if y.ndim == 1 else y) * objective.share)[
+        :, X.split :
+    ]
+    return tuple((np.flatnonzero(by_class.any(axis=0) & ~by_class.all(axis=0)) + X.split).tolist())
 
 
 def _separating(objective: Objective, solution: Solution) -> tuple[int, ...]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipeline.arrays import Bools, Floats, Ints
+from pipeline.arrays import Floats, Ints
 from pipeline.model.logistic import sigmoid_derivative, softmax
 from pipeline.model.matrix import Matrix
 from pipeline.model.objective import Objective, Point
@@ -54,8 +54,19 @@ class Implicit:
         self.means = np.zeros_like(sums)
         if self.objective.X.scaling.bias:
             self.means[..., 1:] = sums[..., 1:] / np.maximum(sums[..., :1], 1e-30)
-        stiffness = self.ridge + np.sqrt(np.maximum(diagonal - self.means * sums, 0) * self.one_row)
+        own = np.maximum(diagonal - self.means * sums, 0)
+        self.diagonal = np.where(self.ridge + own > 1e-30, self.ridge + own, 1)
+        stiffness = self.ridge + np.sqrt(own * self.one_row)
         self.ease = 1 / np.where(stiffness > 1e-30, stiffness, 1)
+
+    def centred(self, slope: Floats) -> Floats:
+        """A gradient, as it would be for centred columns."""
+        return slope - self.means * slope[..., :1]
+
+    def uncentred(self, move: Floats) -> Floats:
+        """A move of the centred columns' weights, changed in place into one of the real weights."""
+        move[..., 0] -= np.vecdot(self.means, move)
+        return move
 
     def times(self, vector: Floats) -> Floats:
         vector = vector.astype(self.dtype, copy=False)
@@ -72,13 +83,9 @@ class Implicit:
             product += part
         return product
 
-    def solve(self, vector: Floats, free: Bools | None = None) -> Floats:
-        ease = self.ease if free is None else self.ease * free
-
+    def solve(self, vector: Floats) -> Floats:
         def eased(residual: Floats) -> Floats:
-            result: Floats = ease * (residual - self.means * residual[..., :1])
-            result[..., 0] -= np.vecdot(self.means, result)
-            return result
+            return self.uncentred(self.ease * self.centred(residual))
 
         unit = float(np.abs(vector).max()) or 1.0  # keeps tiny gradients within single precision's range
         residual = (vector / unit).astype(self.dtype)

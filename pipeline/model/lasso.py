@@ -1,20 +1,27 @@
 """Newton's step under an l1 penalty, which holds some weights at exactly zero.
 
-The step minimises the local model  g . d + d' H d / 2 + sum(l1 * |w + d|).  While no weight changes
-sign, that is a plain quadratic. So: fix the signs, solve, stop at zero any weight that would cross it,
-and go round again.
+The step minimises the local model  g . d + d' H d / 2 + sum(l1 * |w + d|).
 """
 
 import numpy as np
 
 from pipeline.arrays import Floats
-from pipeline.model.curvature import Curvature
+from pipeline.model.curvature import Exact
+from pipeline.model.implicit import MOST_PRODUCTS, Implicit
 from pipeline.model.objective import Point
 
 ROUNDS = 100
 
 
-def lasso_step(here: Point, curvature: Curvature, l1: Floats) -> Floats:
+def lasso_step(here: Point, curvature: Exact | Implicit, l1: Floats) -> Floats:
+    return (
+        _by_signs(here, curvature, l1) if isinstance(curvature, Exact) else _by_shrinking(here, curvature, l1)
+    )
+
+
+def _by_signs(here: Point, curvature: Exact, l1: Floats) -> Floats:
+    """For an H that can be solved. While no weight changes sign, the model is a plain quadratic. So fix
+    the signs, solve, stop at zero any weight that would cross it, and go round again."""
     x, slope, gained = here.weights, here.gradient, 0.0
     for _ in range(ROUNDS):
         signs = np.where(x != 0, np.sign(x), -np.sign(slope))
@@ -41,3 +48,33 @@ def lasso_step(here: Point, curvature: Curvature, l1: Floats) -> Floats:
         if length == 1 and gain <= 1e-3 * gained:
             break
     return x - here.weights
+
+
+def _by_shrinking(here: Point, curvature: Implicit, l1: Floats) -> Floats:
+    """For an H that can only be multiplied by: step downhill, shrink towards zero, and gather momentum
+    (Beck and Teboulle's FISTA). It works on centred columns, each in units of its own curvature."""
+    start, diagonal = here.weights, curvature.diagonal.astype(np.float64)
+    first_slope = curvature.centred(here.gradient)
+    x = ahead = start
+    slope = slope_ahead = first_slope
+    stiffness, run, first_size = 1.0, 0, None
+    for _ in range(4 * MOST_PRODUCTS):
+        stride = 1 / (stiffness * diagonal)
+        target, reach = ahead - stride * slope_ahead, stride * l1
+        new = target - np.minimum(np.maximum(target, -reach), reach)
+        new_slope = first_slope + curvature.centred(curvature.times(curvature.uncentred(new - start)))
+        change = new - ahead
+        pull = change / stride
+        size = float(np.vdot(pull, change))
+        if (
+            np.vdot(change, new_slope - slope_ahead) > 1.01 * size
+        ):  # the valley is narrower than we took it for
+            stiffness *= 2
+            continue
+        run = 0 if np.vdot(pull, new - x) < 0 else run + 1  # momentum that leads uphill is dropped
+        momentum = run / (run + 3)
+        ahead, slope_ahead = new + momentum * (new - x), new_slope + momentum * (new_slope - slope)
+        x, slope, first_size = new, new_slope, first_size or size * stiffness
+        if size * stiffness <= 1e-2 * first_size:
+            break
+    return curvature.uncentred(x - start)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pipeline.arrays import Floats
-from pipeline.model.curvature import Curvature, Exact, Sampled
+from pipeline.model.curvature import Exact, Sampled
 from pipeline.model.implicit import Implicit
 from pipeline.model.lasso import lasso_step
 from pipeline.model.objective import Objective, Point, Solution
@@ -15,10 +15,14 @@ MOST_STEPS = 200
 SMALLEST_LOSS = 1e-3  # the tolerance is relative to the loss, which under separation heads for zero
 
 
-def newton(objective: Objective, weights: Floats, curvature: Curvature, tolerance: float) -> Solution:
+def newton(objective: Objective, weights: Floats, curvature: Exact | Implicit, tolerance: float) -> Solution:
     here = objective.at(weights)
     losses = [here.loss]
+    # One row on the wrong side would cost at least its share of log 2.
+    all_right = 1e-3 * objective.share.min() if objective.l2 is None and objective.l1 is None else 0
     for _ in range(MOST_STEPS):
+        if here.loss < all_right:  # then larger weights are always better, and there is no optimum
+            return Solution(here.weights, losses, False, last_move=here.weights)
         curvature.move_to(here)
         if objective.l1 is None:
             move = -curvature.solve(here.gradient)
