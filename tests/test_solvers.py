@@ -153,6 +153,28 @@ def test_wide_sparse_fits_agree_with_scikit_learn(classes, l1):
     )
 
 
+@pytest.mark.parametrize(
+    ("classes", "levels", "l1", "bias"),
+    [(2, 110, 0, True), (2, 110, 1, True), (2, 40, 3, False), (3, 30, 1, True), (3, 30, 0, True)],
+)
+def test_one_hot_fits_beside_powers_meet_the_conditions_of_an_optimum(classes, levels, l1, bias):
+    random, rows = np.random.default_rng(1), 60_000
+    powers = random.random((rows, 1)) ** np.arange(1, 6)  # nearly duplicates of one another
+    codes = random.zipf(1.3, (4, rows)) % levels
+    X = sparse.hstack([powers, *(sparse.eye_array(levels, format="csr")[row] for row in codes)], format="csr")
+    y = (X @ random.normal(size=(X.shape[1], classes)) + random.gumbel(size=(rows, classes))).argmax(axis=1)
+    keys = {"l1": l1, "l2": 0 if l1 else 1, "scale": "none", "bias": bias}
+    model = LogisticRegression(**keys, tolerance=1e-14).fit(X, y)
+
+    weights = model.coef_
+    errors = (model.predict_proba(X) - np.eye(classes)[y])[:, -len(weights) :]
+    slopes = errors.T @ X + keys["l2"] * weights
+    np.testing.assert_allclose((slopes + l1 * np.sign(weights))[weights != 0], 0, atol=1e-3)
+    assert (np.abs(slopes[weights == 0]) <= l1 + 1e-3).all()
+    assert (weights == 0).any() == bool(l1)
+    assert LogisticRegression(**keys).fit(X, y).loss_history_[-1] - model.loss_history_[-1] < 1e-8
+
+
 @pytest.mark.parametrize("classes", [2, 3])
 def test_twin_columns_share_their_weight_as_in_a_plain_fit(classes):
     random = np.random.default_rng(0)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pipeline.arrays import Bools, Floats
+from pipeline.model.centring import Centring, centre
 from pipeline.model.hessian import hessian, pin_class_sums
 from pipeline.model.objective import Objective, Point
 from pipeline.model.sampling import sample
@@ -20,6 +21,14 @@ class Exact:
 
     def move_to(self, point: Point) -> None:
         self.H = pin_class_sums(hessian(self.objective, point.weights), self.objective)
+
+    @property
+    def centring(self) -> Centring:
+        shape, classes = self.objective.shape, np.arange(self.objective.outputs)
+        first_rows = self.H.reshape(len(classes), -1, len(classes), shape[-1])[classes, 0, classes]
+        return centre(
+            first_rows.reshape(shape), self.H.diagonal().reshape(shape), self.objective.X.scaling.bias
+        )
 
     def times(self, vector: Floats) -> Floats:
         return (self.H @ vector.ravel()).reshape(vector.shape)

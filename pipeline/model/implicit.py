@@ -3,6 +3,7 @@
 import numpy as np
 
 from pipeline.arrays import Floats, Ints
+from pipeline.model.centring import Centring, centre
 from pipeline.model.logistic import sigmoid_derivative, softmax
 from pipeline.model.matrix import Matrix
 from pipeline.model.objective import Objective, Point
@@ -45,28 +46,15 @@ class Implicit:
             )
 
         self.p, self.bends, sums, squares = zip(*spread(measure, range(len(self.matrices))), strict=True)
-        self._precondition(sum(sums[1:], sums[0]), sum(squares[1:], squares[0]))
+        bias = self.objective.X.scaling.bias
+        self._precondition(centre(sum(sums[1:], sums[0]), sum(squares[1:], squares[0]), bias))
 
-    def _precondition(self, sums: Floats, diagonal: Floats) -> None:
-        """Conjugate gradients are quick if H's curvatures bunch together. Centring the columns takes out
-        the one that they all share with the bias. Dividing by the whole diagonal would scatter those of rare
-        columns, which the penalty had bunched; its root is the best of both."""
-        self.means = np.zeros_like(sums)
-        if self.objective.X.scaling.bias:
-            self.means[..., 1:] = sums[..., 1:] / np.maximum(sums[..., :1], 1e-30)
-        own = np.maximum(diagonal - self.means * sums, 0)
-        self.diagonal = np.where(self.ridge + own > 1e-30, self.ridge + own, 1)
-        stiffness = self.ridge + np.sqrt(own * self.one_row)
+    def _precondition(self, own: Centring) -> None:
+        """Conjugate gradients are quick if H's curvatures bunch together. Dividing by the whole diagonal
+        would scatter those of rare columns, which the penalty had bunched; its root is the best of both."""
+        self.centring = own._replace(diagonal=self.ridge + own.diagonal)
+        stiffness = self.ridge + np.sqrt(own.diagonal * self.one_row)
         self.ease = 1 / np.where(stiffness > 1e-30, stiffness, 1)
-
-    def centred(self, slope: Floats) -> Floats:
-        """A gradient, as it would be for centred columns."""
-        return slope - self.means * slope[..., :1]
-
-    def uncentred(self, move: Floats) -> Floats:
-        """A move of the centred columns' weights, changed in place into one of the real weights."""
-        move[..., 0] -= np.vecdot(self.means, move)
-        return move
 
     def times(self, vector: Floats) -> Floats:
         vector = vector.astype(self.dtype, copy=False)
@@ -85,7 +73,8 @@ class Implicit:
 
     def solve(self, vector: Floats) -> Floats:
         def eased(residual: Floats) -> Floats:
-            return self.uncentred(self.ease * self.centred(residual))
+            move = self.centring.uncentred(self.ease * self.centring.centred(residual))
+            return move if move.ndim == 1 else move - move.mean(axis=0)  # see `pin_class_sums`
 
         unit = float(np.abs(vector).max()) or 1.0  # keeps tiny gradients within single precision's range
         residual = (vector / unit).astype(self.dtype)

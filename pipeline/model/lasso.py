@@ -3,24 +3,36 @@
 The step minimises the local model  g . d + d' H d / 2 + sum(l1 * |w + d|).
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from pipeline.arrays import Floats
+from pipeline.model.centring import Centring
 from pipeline.model.curvature import Exact
 from pipeline.model.implicit import MOST_PRODUCTS, Implicit
 from pipeline.model.objective import Point
 
 ROUNDS = 100
+FEW_WEIGHTS = 100  # up to here, solving with H costs little more than multiplying by it
 
 
 def lasso_step(here: Point, curvature: Exact | Implicit, l1: Floats) -> Floats:
-    return (
-        _by_signs(here, curvature, l1) if isinstance(curvature, Exact) else _by_shrinking(here, curvature, l1)
-    )
+    if isinstance(curvature, Implicit):
+        return _by_shrinking(here, curvature.times, curvature.centring, l1)
+    if here.weights.size > FEW_WEIGHTS:
+        # Shrinking settles many signs at once, which solving does one by one. Solving finds the last digits.
+        H = np.minimum(curvature.H, 1e30).astype(np.float32)
+        move = _by_shrinking(
+            here, lambda v: (H @ v.astype(np.float32).ravel()).reshape(v.shape), curvature.centring, l1
+        )
+        if np.vdot(move, curvature.times(move)) > 1e-7 * here.loss:
+            return move
+    return _by_signs(here, curvature, l1)
 
 
 def _by_signs(here: Point, curvature: Exact, l1: Floats) -> Floats:
-    """For an H that can be solved. While no weight changes sign, the model is a plain quadratic. So fix
+    """While no weight changes sign, the model is a plain quadratic. So fix
     the signs, solve, stop at zero any weight that would cross it, and go round again."""
     x, slope, gained = here.weights, here.gradient, 0.0
     for _ in range(ROUNDS):
@@ -50,11 +62,14 @@ def _by_signs(here: Point, curvature: Exact, l1: Floats) -> Floats:
     return x - here.weights
 
 
-def _by_shrinking(here: Point, curvature: Implicit, l1: Floats) -> Floats:
-    """For an H that can only be multiplied by: step downhill, shrink towards zero, and gather momentum
+def _by_shrinking(here: Point, times: Callable[[Floats], Floats], centring: Centring, l1: Floats) -> Floats:
+    """Only ever multiplies by H: step downhill, shrink towards zero, and gather momentum
     (Beck and Teboulle's FISTA). It works on centred columns, each in units of its own curvature."""
-    start, diagonal = here.weights, curvature.diagonal.astype(np.float64)
-    first_slope = curvature.centred(here.gradient)
+    start, diagonal = (
+        here.weights,
+        np.where(centring.diagonal > 1e-30, centring.diagonal, 1).astype(np.float64),
+    )
+    first_slope = centring.centred(here.gradient)
     x = ahead = start
     slope = slope_ahead = first_slope
     stiffness, run, first_size = 1.0, 0, None
@@ -62,14 +77,12 @@ def _by_shrinking(here: Point, curvature: Implicit, l1: Floats) -> Floats:
         stride = 1 / (stiffness * diagonal)
         target, reach = ahead - stride * slope_ahead, stride * l1
         new = target - np.minimum(np.maximum(target, -reach), reach)
-        new_slope = first_slope + curvature.centred(curvature.times(curvature.uncentred(new - start)))
+        new_slope = first_slope + centring.centred(times(centring.uncentred(new - start)))
         change = new - ahead
         pull = change / stride
         size = float(np.vdot(pull, change))
-        if (
-            np.vdot(change, new_slope - slope_ahead) > 1.01 * size
-        ):  # the valley is narrower than we took it for
-            stiffness *= 2
+        if np.vdot(change, new_slope - slope_ahead) > 1.01 * size:
+            stiffness *= 2  # the valley is narrower than we took it for
             continue
         run = 0 if np.vdot(pull, new - x) < 0 else run + 1  # momentum that leads uphill is dropped
         momentum = run / (run + 3)
@@ -77,4 +90,4 @@ def _by_shrinking(here: Point, curvature: Implicit, l1: Floats) -> Floats:
         x, slope, first_size = new, new_slope, first_size or size * stiffness
         if size * stiffness <= 1e-2 * first_size:
             break
-    return curvature.uncentred(x - start)
+    return centring.uncentred(x - start)

@@ -58,6 +58,18 @@ def hessian_fits(objective: Objective) -> bool:
     return size <= 400 or (size <= 2500 and size**2 <= worth * raw.cells * objective.outputs)
 
 
+def _one_hessian_pays(objective: Objective) -> bool:
+    """Where a fresh H at every step is too dear, one H, corrected from then on, may still be cheap.
+
+    Costs are counted in products with H, of which a fit needs about 80, and twice that under l1.
+    """
+    raw, size = objective.X.raw, objective.X.columns * objective.outputs
+    product = max(1, raw.cells * objective.outputs)
+    forming = 2 * product / raw.rows + 20 * size**2 / product
+    solving = size**3 / 10 / product
+    return size <= 2500 and forming + solving <= (80 if objective.l1 is None else 160)
+
+
 def full_newton(objective: Objective, weights: Floats, tolerance: float | None) -> Solution:
     """Newton's method on the true curvature. Its last step squares the error, so 1e-9 leaves none."""
     if hessian_fits(objective):
@@ -75,9 +87,7 @@ def full_newton(objective: Objective, weights: Floats, tolerance: float | None) 
 def auto(objective: Objective, guess: Floats | None, tolerance: float | None) -> Solution:
     """Newton's method with the cheapest curvature that suits the data's shape."""
     weights = _bias_alone(objective) if guess is None else guess
-    if not hessian_fits(objective) or len(objective.blocks) == 1:
-        solution = full_newton(objective, weights, tolerance)
-    else:
+    if len(objective.blocks) > 1 if hessian_fits(objective) else _one_hessian_pays(objective):
         rows, columns = objective.X.rows, objective.X.columns
         curvature = Sampled(
             objective,
@@ -85,6 +95,8 @@ def auto(objective: Objective, guess: Floats | None, tolerance: float | None) ->
         )
         weights = _rough_fit(curvature.sample, weights) if guess is None else guess
         solution = newton(objective, weights, curvature, tolerance or _loose_if_large(objective))
+    else:
+        solution = full_newton(objective, weights, tolerance)
     if guess is None:  # the history starts from zeros, where every class is as likely
         solution.losses.insert(0, math.log(max(2, objective.outputs)))
     return solution
@@ -102,6 +114,8 @@ def _bias_alone(objective: Objective) -> Floats:
 def _rough_fit(objective: Objective, weights: Floats) -> Floats:
     """A start near the optimum of a sample, for the price of about one pass over all the rows."""
     noise = weights.size / objective.X.rows
+    if not objective.X.raw.mostly_full():  # rare columns would keep a smaller sample from being small
+        return newton(objective, weights, Implicit(objective), min(noise, 0.01)).weights
     return newton(objective, weights, Sampled(objective, max(2000, 10 * objective.X.columns)), noise).weights
 
 

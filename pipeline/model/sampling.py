@@ -12,7 +12,7 @@ ENOUGH = 40  # rows that a column needs in the sample for its curvature to be ab
 
 def sample(objective: Objective, rows: int) -> Objective:
     """Each row drawn with a chance of its own, and weighted by 1 / chance to keep the sums unbiased."""
-    if rows * 1.5 >= objective.X.rows:
+    if 2 * rows >= objective.X.rows:
         return objective
     random, y = np.random.default_rng(0), objective.y
     count, classes = objective.X.rows, [y == 0, y == 1] if y.ndim == 1 else y == 1
