@@ -6,7 +6,7 @@ from pipeline.config.source import Source
 from pipeline.data.column import Column
 from pipeline.data.table import Table
 from pipeline.errors import InputError, listed
-from pipeline.evaluation.metrics import accuracy, log_loss
+from pipeline.evaluation.metrics import accuracy
 from pipeline.evaluation.study import Study, load_data, prepare_study
 from pipeline.evaluation.validate import validate
 from pipeline.observer import SILENT, Observer
@@ -50,8 +50,9 @@ def train(source: Source, study: Study, observer: Observer) -> Fitted:
     model = Model(
         study.dataset.schema, study.prepared.fitted, trained.scorer, average_pushes(trained), threshold
     )
-    start, end = fit.objective.logits(fit.start), fit.objective.logits(fit.solution.weights)
-    training = TrainScores(log_loss(start, labels), log_loss(end, labels), accuracy(end, labels, threshold))
+    objective, weights = fit.objective, fit.solution.weights
+    start, end = (objective.at(at).loss - objective.penalty(at) for at in (fit.start, weights))
+    training = TrainScores(start, end, accuracy(objective.logits(weights), labels, threshold))
     return Fitted(model, replace(findings, examples=score_examples(source, model)), training, fit.converged)
 
 

@@ -57,3 +57,8 @@ def text(value: str | None) -> Any:
 
 def _bits(flags: Bools) -> Any:
     return pa.py_buffer(np.packbits(flags, bitorder="little"))
+
+
+def give_back_memory() -> None:
+    """Return freed memory to the system. On the command line, Arrow's pool is NumPy's too."""
+    pa.default_memory_pool().release_unused()

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from pipeline.data import arrow
 from pipeline.data.column import Column, Kind
@@ -153,7 +152,7 @@ def _table(
             extras[heading] = _leniently(sheet, heading, decimal)
         sheet.cells[heading] = None
     columns, found = read_columns(sheet, types, decimal, notes)
-    pa.default_memory_pool().release_unused()
+    arrow.give_back_memory()
     loaded = {**extras, **columns}
     order = [name for heading in sheet.cells if (name := names.get(heading, heading)) in loaded]
     header = tuple(heading for heading in sheet.cells if heading != label_heading)

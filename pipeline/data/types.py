@@ -37,6 +37,8 @@ def read_columns(
         column = read_column(sheet, heading, known.kind if isinstance(known, ColumnType) else known, decimal)
         if list(headings.values()).count(heading) == 1:
             sheet.cells[heading] = None
+            if sheet.rows > 1_000_000:
+                arrow.give_back_memory()
         if not isinstance(known, ColumnType):
             known = ColumnType(column.kind, usual_spellings(column) if column.kind == "text" else [])
         column, changes = respelled(column, known.spellings)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from pipeline import limits
 from pipeline.arrays import Floats, Ints
+from pipeline.data import arrow
 from pipeline.features.feature import Block, Feature
 from pipeline.features.reference import free_cells
 from pipeline.model.matrix import Matrix, Sparse
@@ -16,6 +18,7 @@ from pipeline.model.settings import Settings
 from pipeline.parallel import split, spread
 
 SMALL = 150_000  # cells; below this, one-hot blocks are quicker written out than SciPy is imported
+LARGE = 10_000_000  # cells; above this, freed memory is worth returning to the system
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,11 @@ class Design:
         return slopes[..., :-1]
 
 
-def design(learned: Sequence[tuple[Feature, Block]], labels: Labels, settings: Settings) -> Design:
+def design(
+    learned: Sequence[tuple[Feature, Block]], labels: Labels, settings: Settings, share: bool = False
+) -> Design:
+    """With `share`, blocks drop their own copy of their numbers for the matrix's. That saves memory, but
+    the whole matrix then lives as long as any of them."""
     blocks = [block for _, block in learned]
     rows, terms = len(labels.codes), sum(block.cells * block.width for block in blocks)
     numbers = sum(block.width for block in blocks)
@@ -77,10 +84,10 @@ def design(learned: Sequence[tuple[Feature, Block]], labels: Labels, settings: S
         dense_columns = columns if is_dense[index] else dense_columns
 
     dense = np.empty((dense_columns, rows))
-    for block, own in (
-        (block, own) for block, own, chosen in zip(blocks, places, is_dense, strict=True) if chosen
-    ):
-        _write(block, own, dense)
+    for block, own in compress(zip(blocks, places, strict=True), is_dense):
+        _write(block, own, dense, share)
+    if share and dense.size > LARGE:
+        arrow.give_back_memory()
     coded = [
         (block, own - dense_columns)
         for block, own, chosen in zip(blocks, places, is_dense, strict=True)
@@ -109,7 +116,7 @@ def _typical(block: Block, settings: Settings) -> Floats:
     return np.asarray(np.bincount(block.codes, minlength=block.cells) / len(block.codes))
 
 
-def _write(block: Block, places: Ints, dense: Floats) -> None:
+def _write(block: Block, places: Ints, dense: Floats, share: bool) -> None:
     kept = np.flatnonzero(places[:, 0] >= 0)
     if not len(kept):
         return
@@ -117,6 +124,8 @@ def _write(block: Block, places: Ints, dense: Floats) -> None:
     target[:] = 1 if block.numbers is None else block.numbers.values
     if block.codes is not None:
         target *= (block.codes == kept[:, None])[:, None]
+    elif share and block.numbers is not None:
+        block.numbers.values = target[0]
 
 
 def _sparse(coded: Sequence[tuple[Block, Ints]], rows: int, columns: int) -> Sparse:

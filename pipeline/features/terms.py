@@ -7,8 +7,9 @@ multiplies them out.
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations_with_replacement
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Self
 
 import numpy as np
 from msgspec import Meta
@@ -25,7 +26,8 @@ from pipeline.options import Choice, Names, doc
 MinCount = Annotated[int, Meta(ge=1), doc("Pool the levels with fewer training rows than this into one.")]
 
 
-class Numbers(NamedTuple):
+@dataclass
+class Numbers:
     values: Floats  # (terms, rows)
     scaled: bool = True  # values that lie in [0, 1] by design are left as they are
 
