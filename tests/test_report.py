@@ -99,6 +99,18 @@ def test_each_part_is_there_with_its_reading():
     )
 
 
+@pytest.mark.parametrize(
+    ("feature", "l2", "reading"),
+    [  # 233 of 314 women lived and 109 of 577 men: the odds ratio is 1 / 12.35
+        ("Sex", 0, "Sex=male matters most: it multiplies the odds by 0.081 against the reference level"),
+        ("Sex", 1e-6, "against the mean level"),
+        ("Pclass", 0, "Pclass matters most: one unit more multiplies the odds by 0.427, all else equal"),
+    ],
+)
+def test_an_odds_ratio_is_read_against_the_right_thing(feature, l2, reading):
+    assert reading in page_of(pipeline.run(titanic([feature], model={"l2": l2}, validation={"folds": 2})))
+
+
 def test_a_report_outlives_the_data():
     run = rich_run()
     shutil.rmtree("data")

@@ -112,6 +112,7 @@ def _odds(run: Run) -> dict[str, Any]:
         if "spline(" in feature.term.label
         for name in feature.names()
     }
+    levels = {name for feature in run.model.scorer.features for name in feature.cell_names()}
     terms = run.findings.coefficients(MOST_TERMS, without={"bias", *curves})
     reach = (
         1.05
@@ -137,5 +138,6 @@ def _odds(run: Run) -> dict[str, Any]:
     return {
         "terms": terms,
         "strongest": strongest,
+        "strongest_is_level": strongest is not None and strongest["term"] in levels,
         "total": len(run.findings.terms) * len(run.findings.values),
     }
