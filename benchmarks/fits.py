@@ -160,6 +160,9 @@ def special_rows() -> Iterator[Row]:
             2,
         )
     yield race("Fit 120,000 x 80, l1 = 100", Case(*tables.dense(120_000, 80, SEED, "correlated"), l1=100), 2)
+    for count, l1 in ((10_000, 0), (60_000, 0), (60_000, 1)):
+        case = Case(*tables.one_hot(count, 9, 70, SEED), l1=l1, scaled=False)
+        yield race(f"Fit one-hot {count:,} x 630{', l1 = 1' * l1}", case, 2)
     if not DATA:
         yield needs_data("Fit one-hot Adult and Amazon")
         return

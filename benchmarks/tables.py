@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+from scipy import sparse
 
 from benchmarks.measure import DATA, ROOT
 
@@ -51,6 +52,17 @@ def dense(
     if kind == "wildly different units":
         X = (X + random.uniform(-20, 20, columns)) * np.geomspace(1e-6, 1e6, columns)
     return X, y
+
+
+def one_hot(rows: int, categories: int, levels: int, seed: int) -> tuple[sparse.csr_matrix, np.ndarray]:
+    """A few levels are common and most are rare, and each category often repeats the one before it."""
+    random, odds = np.random.default_rng(seed), np.arange(1, levels + 1) ** -1.2
+    codes = random.choice(levels, (categories, rows), p=odds / odds.sum())
+    for at in range(1, categories):
+        codes[at] = np.where(random.random(rows) < 0.4, codes[at - 1], codes[at])
+    X = sparse.csr_matrix(sparse.hstack([sparse.identity(levels, format="csr")[own] for own in codes]))
+    logits = X @ random.standard_normal(X.shape[1])
+    return X, (2 * (logits - logits.mean()) / logits.std() + random.logistic(size=rows) > 1).astype(int)
 
 
 def spaceship(path: str | Path, rows: int, seed: int, extra: int = 0) -> None:
