@@ -61,13 +61,13 @@ def hessian_fits(objective: Objective) -> bool:
 def _one_hessian_pays(objective: Objective) -> bool:
     """Where a fresh H at every step is too dear, one H, corrected from then on, may still be cheap.
 
-    Costs are counted in products with H, of which a fit needs about 80, and twice that under l1.
+    Costs are counted in products with H, of which a fit needs about 70, and twice that under l1.
     """
     raw, size = objective.X.raw, objective.X.columns * objective.outputs
     product = max(1, raw.cells * objective.outputs)
     forming = 2 * product / raw.rows + 20 * size**2 / product
     solving = size**3 / 10 / product
-    return size <= 2500 and forming + solving <= (80 if objective.l1 is None else 160)
+    return size <= 2500 and forming + solving <= (70 if objective.l1 is None else 140)
 
 
 def full_newton(objective: Objective, weights: Floats, tolerance: float | None) -> Solution:
