@@ -72,7 +72,7 @@ class LogisticRegression:
 
     def predict(self, X: Any) -> NDArray[Any]:
         codes = decide(self._logits(X))
-        return self.classes_[codes]
+        return np.asarray(self.classes_[codes])
 
     def score(self, X: Any, y: ArrayLike, sample_weight: Floats | None = None) -> float:
         """Accuracy."""

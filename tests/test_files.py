@@ -93,7 +93,7 @@ FORMS = {
     "padded title.csv": lambda rows: "Titanic" + "," * (rows.shape[1] - 1) + "\n" + text(rows),
     "blank rows.csv": lambda rows: text(rows).replace("\n", "\n\n  \n", 9) + "\n\n",
     "bare separators.csv": lambda rows: text(rows).replace("\n", "\n,,,\n", 3) + "," * (rows.shape[1] - 1),
-    "trailing separator.csv": lambda rows: text(rows, lineterminator=",\n"),
+    "trailing separator.csv": lambda rows: text(rows).replace("\n", ",\n"),
     "trailing separator below the header.csv": lambda rows: (
         text(rows).replace("\n", ",\n").replace(",\n", "\n", 1)
     ),

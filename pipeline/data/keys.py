@@ -40,7 +40,7 @@ def find(keys: Keys, columns: Sequence[Column]) -> Ints:
     codes, size = _joint_codes([stack(pair) for pair in zip(keys, columns, strict=True)])
     group_of = np.full(size, -1)
     group_of[codes[:count]] = np.arange(count)
-    return group_of[codes[count:]]
+    return np.asarray(group_of[codes[count:]])
 
 
 def any_missing(columns: Sequence[Column]) -> Bools:

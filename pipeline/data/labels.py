@@ -129,7 +129,9 @@ def read_ids(sheet: Sheet, name: str) -> arrow.Array:
         if len(repeated):
             first = sheet.row_numbers[codes[repeated[0]]]
             raise sheet.fault(
-                name, repeated[0], f"is the id of row {first} too. Remove one row, or choose another data.id."
+                name,
+                int(repeated[0]),
+                f"is the id of row {first} too. Remove one row, or choose another data.id.",
             )
     return ids
 

@@ -51,7 +51,7 @@ class Form:
             if index is None:
                 cells[name] = arrow.texts(self.spellings).take(arrow.to_arrow(decide(logits, threshold)))
             else:
-                cells[name] = arrow.to_arrow(chances[index])
+                cells[name] = arrow.to_arrow(chances[index, ...])
         return (
             cells
             if self.order is None

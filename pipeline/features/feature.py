@@ -34,7 +34,7 @@ class Block(NamedTuple):
         if self.numbers is None:
             return np.asarray(weights[..., 0][..., self.codes])
         if self.codes is None:
-            return weights[..., 0, :] @ self.numbers.values
+            return np.asarray(weights[..., 0, :] @ self.numbers.values)
         return np.asarray(
             sum(weights[..., at][..., self.codes] * values for at, values in enumerate(self.numbers.values))
         )

@@ -156,7 +156,7 @@ class Spline(Factor, frozen=True):
         return [
             *quantiles(ordered, [0.5]).tolist(),
             *knots.tolist(),
-            *([knots[0] + 1 + abs(knots[0])] if len(knots) == 1 else []),
+            *([float(knots[0] + 1 + abs(knots[0]))] if len(knots) == 1 else []),
         ]
 
     def names(self, learned: list[float]) -> list[str]:

@@ -31,7 +31,7 @@ class Exact:
         )
 
     def times(self, vector: Floats) -> Floats:
-        return (self.H @ vector.ravel()).reshape(vector.shape)
+        return np.asarray(self.H @ vector.ravel()).reshape(vector.shape)
 
     def solve(self, vector: Floats, free: Bools | None = None) -> Floats:
         """The x with H x = v; if `free` is given, only those entries of x move and of v count."""

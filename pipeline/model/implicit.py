@@ -66,7 +66,7 @@ class Implicit:
                 change -= (self.p[index] * change).sum(axis=0)
             return X.transposed_times(self.bends[index] * change)
 
-        product = self.ridge * vector
+        product: Floats = self.ridge * vector
         for part in spread(of_block, range(len(self.matrices))):
             product += part
         return product

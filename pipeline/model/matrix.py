@@ -29,7 +29,7 @@ class Matrix:
     def times(self, weights: Floats) -> Floats:
         """X w."""
         if self.sparse is None:
-            return weights @ self.dense.T
+            return np.asarray(weights @ self.dense.T)
         product: Floats = np.ascontiguousarray((self.sparse @ weights[..., self.split :].T).T)
         if self.split:
             product += weights[..., : self.split] @ self.dense.T
@@ -37,7 +37,7 @@ class Matrix:
 
     def transposed_times(self, values: Floats) -> Floats:
         """X' r."""
-        product = values @ self.dense
+        product: Floats = values @ self.dense
         if self.sparse_transposed is None:
             return product
         return np.concatenate([product, (self.sparse_transposed @ values.T).T], axis=-1)
@@ -47,7 +47,7 @@ class Matrix:
         roots = np.sqrt(weights).astype(self.dense.dtype, copy=False)[:, None]
         if self.sparse is None or self.mostly_full():
             weighted = self.to_dense() * roots
-            return weighted.T @ weighted  # NumPy sees the symmetry and does half the work
+            return np.asarray(weighted.T @ weighted)  # NumPy sees the symmetry and does half the work
         dense, sparse = self.dense * roots, self.sparse
         sparse = _csr(
             sparse, sparse.data * np.repeat(roots, np.diff(sparse.indptr)), sparse.indices, sparse.indptr
@@ -132,7 +132,7 @@ class Scaled:
     def written_out(self, dtype: type[np.floating[Any]] = np.float64) -> Matrix:
         """The scaled matrix itself. Sparse columns are never shifted, so they stay sparse."""
         raw, scaling = self.raw, self.scaling
-        dense = np.empty((raw.rows, raw.split + scaling.bias), dtype, "F" if np.isfortran(raw.dense) else "C")
+        dense = np.empty((raw.rows, raw.split + scaling.bias), dtype, "F" if raw.dense.flags.fnc else "C")
         dense[:, : scaling.bias] = 1
         columns = dense[:, scaling.bias :]
         np.subtract(raw.dense, scaling.shift[: raw.split], out=columns, casting="same_kind")

@@ -30,7 +30,7 @@ def _columns(model: Model, study: Study) -> list[str]:
 def errors_by_group(model: Model, study: Study, logits: Floats) -> dict[str, Any] | None:
     """The groups that hold the most mistakes beyond their share."""
     wrong = decide(logits, model.threshold) != study.labels.codes
-    found = []
+    found: list[dict[str, Any]] = []
     for name in _columns(model, study):
         column = study.table[name]
         if len(np.unique(column.values[:2000])) > MOST_LEVELS:

@@ -92,7 +92,7 @@ class Climb:
 
     def _least_gain(self, move: Move) -> float:
         losses = self.standing.losses
-        return float(max(SMALLEST_GAIN * losses.mean(), (SMALLEST_SUM if move.adds else 1) / len(losses)))
+        return max(SMALLEST_GAIN * float(losses.mean()), (SMALLEST_SUM if move.adds else 1) / len(losses))
 
     def _confirm(self, move: Move) -> Gain | None:
         before = self.standing

@@ -113,7 +113,7 @@ def concat(text: Column, *more: Column) -> Column:
         limits.TEXT_LENGTH, np.max(lengths, initial=0), "the length of a joined text", "Join less."
     )
     limits.refuse_above(
-        limits.TEXT_BYTES, np.sum(lengths), "the size of a joined column in bytes", "Join less."
+        limits.TEXT_BYTES, int(np.sum(lengths)), "the size of a joined column in bytes", "Join less."
     )
     empty = arrow.text("")
     parts = [key.strings() for key in keys]

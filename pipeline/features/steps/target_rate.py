@@ -115,4 +115,4 @@ class TargetRate(GroupStep, frozen=True, kw_only=True):
 
 
 def _prior(hits: Any, rows: Any, classes: int) -> Floats:
-    return np.where(rows > 0, hits / np.maximum(rows, 1), 1 / classes)
+    return np.asarray(np.where(rows > 0, hits / np.maximum(rows, 1), 1 / classes))
