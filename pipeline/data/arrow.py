@@ -4,8 +4,11 @@ Arrow's own converters (`pa.array`, `pa.scalar`, `to_numpy`) import pandas, whic
 whole Titanic run. So nothing on a run's path hands Arrow a Python value: it goes through here.
 """
 
-from collections.abc import Sequence
-from typing import Any
+import weakref
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +18,7 @@ from pipeline.arrays import Bools
 
 Array = Any  # a pyarrow Array or ChunkedArray
 TEXT = pa.large_string()
+Result = TypeVar("Result")
 
 
 def to_arrow(values: NDArray[Any], missing: Bools | None = None) -> Array:
@@ -57,6 +61,23 @@ def text(value: str | None) -> Any:
 
 def _bits(flags: Bools) -> Any:
     return pa.py_buffer(np.packbits(flags, bitorder="little"))
+
+
+def lend(data: bytes | memoryview, read: Callable[[pa.Buffer], Result]) -> Result:
+    """Run one of Arrow's readers on our bytes, and wait until its threads have let go of them.
+
+    They do so a moment after it returns, and need the interpreter for it. If that is exiting by then,
+    the process aborts or hangs.
+    """
+    view = memoryview(data)
+    returned: SimpleQueue[object] = SimpleQueue()
+    _watch = weakref.ref(view, returned.put)
+    try:
+        return read(pa.py_buffer(view))
+    finally:
+        del view
+        with suppress(Empty):  # a traceback may hold them too
+            returned.get(timeout=1)
 
 
 def give_back_memory() -> None:

@@ -66,24 +66,25 @@ def _parse(
 ) -> list[arrow.Array] | None:
     """Every cell as a string, or None if the rows differ in length."""
     names = [str(index) for index in range(len(layout.header))]
-    try:
-        table = arrow_csv.read_csv(
-            pa.py_buffer(body if len(body) else b"\n"),
-            arrow_csv.ReadOptions(column_names=names, block_size=2**22),
-            arrow_csv.ParseOptions(
-                delimiter=layout.separator, newlines_in_values=has_quotes, ignore_empty_lines=len(names) == 1
-            ),
-            arrow_csv.ConvertOptions(
-                check_utf8=False,
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=missing,
-                strings_can_be_null=True,
-                quoted_strings_can_be_null=missing == [""],
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    return list(table.columns)
+    reading = arrow_csv.ReadOptions(column_names=names, block_size=2**22)
+    parsing = arrow_csv.ParseOptions(
+        delimiter=layout.separator, newlines_in_values=has_quotes, ignore_empty_lines=len(names) == 1
+    )
+    converting = arrow_csv.ConvertOptions(
+        check_utf8=False,
+        column_types=dict.fromkeys(names, pa.string()),
+        null_values=missing,
+        strings_can_be_null=True,
+        quoted_strings_can_be_null=missing == [""],
+    )
+
+    def read(buffer: pa.Buffer) -> list[arrow.Array] | None:
+        try:
+            return list(arrow_csv.read_csv(buffer, reading, parsing, converting).columns)
+        except pa.ArrowInvalid:
+            return None
+
+    return arrow.lend(body if len(body) else b"\n", read)
 
 
 def _tidy(name: str, data: bytes, layout: Layout) -> bytes:

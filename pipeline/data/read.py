@@ -123,19 +123,17 @@ def _only_table(name: str, archive: zipfile.ZipFile, stem: str) -> zipfile.ZipIn
 def _read_parquet(name: str, data: bytes) -> Sheet:
     from pyarrow.parquet import ParquetFile
 
+    def read(buffer: pa.Buffer) -> pa.Table:
+        file = ParquetFile(buffer)
+        cells = file.metadata.num_rows * file.metadata.num_columns
+        limits.refuse_above(limits.DENSE_CELLS, cells, f"{name}: the number of cells", "Use fewer rows.")
+        return file.read()
+
     try:
-        file = ParquetFile(pa.BufferReader(data))
-        limits.refuse_above(
-            limits.DENSE_CELLS,
-            file.metadata.num_rows * file.metadata.num_columns,
-            f"{name}: the number of cells",
-            "Use fewer rows.",
-        )
-        table = file.read()
+        table = arrow.lend(data, read)
         for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
-            if isinstance(index, dict) and index.get(
-                "name"
-            ):  # pandas stores ids in a row as just their range
+            # pandas stores ids in a row as just their range
+            if isinstance(index, dict) and index.get("name"):
                 ids = index["start"] + index["step"] * np.arange(table.num_rows)
                 table = table.add_column(0, str(index["name"]), arrow.to_arrow(ids))
         return make_sheet(name, *_usable(table.column_names, table.columns), 1, ".", keep_blanks=True)
