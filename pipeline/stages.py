@@ -51,7 +51,7 @@ def train(source: Source, study: Study, observer: Observer) -> Fitted:
         study.dataset.schema, study.prepared.fitted, trained.scorer, average_pushes(trained), threshold
     )
     objective, weights = fit.objective, fit.solution.weights
-    start, end = (objective.at(at).loss - objective.penalty(at) for at in (fit.start, weights))
+    start, end = (objective.at(w).loss - objective.penalty(w) for w in (fit.start, weights))
     training = TrainScores(start, end, accuracy(objective.logits(weights), labels, threshold))
     return Fitted(model, replace(findings, examples=score_examples(source, model)), training, fit.converged)
 

@@ -20,6 +20,7 @@ from pipeline.parallel import cores
 TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "1": 1.0, "0": 0.0, "1.0": 1.0, "0.0": 0.0}
 LARGEST = 1e100  # squares and sums of anything below this stay finite
 SAMPLE = 20_000
+MANY_ROWS = 1_000_000  # above this, each column's cells are worth returning to the system at once
 
 
 class ColumnType(State, frozen=True):
@@ -37,7 +38,7 @@ def read_columns(
         column = read_column(sheet, heading, known.kind if isinstance(known, ColumnType) else known, decimal)
         if list(headings.values()).count(heading) == 1:
             sheet.cells[heading] = None
-            if sheet.rows > 1_000_000:
+            if sheet.rows > MANY_ROWS:
                 arrow.give_back_memory()
         if not isinstance(known, ColumnType):
             known = ColumnType(column.kind, usual_spellings(column) if column.kind == "text" else [])

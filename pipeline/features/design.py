@@ -52,10 +52,10 @@ class Design:
 
 
 def design(
-    learned: Sequence[tuple[Feature, Block]], labels: Labels, settings: Settings, share: bool = False
+    learned: Sequence[tuple[Feature, Block]], labels: Labels, settings: Settings, one_copy: bool = False
 ) -> Design:
-    """With `share`, blocks drop their own copy of their numbers for the matrix's. That saves memory, but
-    the whole matrix then lives as long as any of them."""
+    """With `one_copy`, blocks drop their own numbers and read the matrix's. That saves memory, but the
+    whole matrix then lives as long as any of them."""
     blocks = [block for _, block in learned]
     rows, terms = len(labels.codes), sum(block.cells * block.width for block in blocks)
     numbers = sum(block.width for block in blocks)
@@ -85,8 +85,8 @@ def design(
 
     dense = np.empty((dense_columns, rows))
     for block, own in compress(zip(blocks, places, strict=True), is_dense):
-        _write(block, own, dense, share)
-    if share and dense.size > LARGE:
+        _write(block, own, dense, one_copy)
+    if one_copy and dense.size > LARGE:
         arrow.give_back_memory()
     coded = [
         (block, own - dense_columns)
@@ -116,7 +116,7 @@ def _typical(block: Block, settings: Settings) -> Floats:
     return np.asarray(np.bincount(block.codes, minlength=block.cells) / len(block.codes))
 
 
-def _write(block: Block, places: Ints, dense: Floats, share: bool) -> None:
+def _write(block: Block, places: Ints, dense: Floats, one_copy: bool) -> None:
     kept = np.flatnonzero(places[:, 0] >= 0)
     if not len(kept):
         return
@@ -124,7 +124,7 @@ def _write(block: Block, places: Ints, dense: Floats, share: bool) -> None:
     target[:] = 1 if block.numbers is None else block.numbers.values
     if block.codes is not None:
         target *= (block.codes == kept[:, None])[:, None]
-    elif share and block.numbers is not None:
+    elif one_copy and block.numbers is not None:
         block.numbers.values = target[0]
 
 

@@ -71,7 +71,7 @@ def train(
 ) -> Trained:
     """`near` is a model like the one to come, which saves the solver its first steps."""
     with blame("features"):
-        laid_out = design(learned, labels, settings, share=True)
+        laid_out = design(learned, labels, settings, one_copy=True)
     warm = None
     if near is not None and learned:
         warm = laid_out.gather([near.guess(*pair) for pair in learned]), near.bias

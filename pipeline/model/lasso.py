@@ -32,8 +32,8 @@ def lasso_step(here: Point, curvature: Exact | Implicit, l1: Floats) -> Floats:
 
 
 def _by_signs(here: Point, curvature: Exact, l1: Floats) -> Floats:
-    """While no weight changes sign, the model is a plain quadratic. So fix
-    the signs, solve, stop at zero any weight that would cross it, and go round again."""
+    """While no weight changes sign, the model is a plain quadratic. So fix the signs, solve, stop at zero
+    any weight that would cross it, and go round again."""
     x, slope, gained = here.weights, here.gradient, 0.0
     for _ in range(ROUNDS):
         signs = np.where(x != 0, np.sign(x), -np.sign(slope))
@@ -65,10 +65,8 @@ def _by_signs(here: Point, curvature: Exact, l1: Floats) -> Floats:
 def _by_shrinking(here: Point, times: Callable[[Floats], Floats], centring: Centring, l1: Floats) -> Floats:
     """Only ever multiplies by H: step downhill, shrink towards zero, and gather momentum
     (Beck and Teboulle's FISTA). It works on centred columns, each in units of its own curvature."""
-    start, diagonal = (
-        here.weights,
-        np.where(centring.diagonal > 1e-30, centring.diagonal, 1).astype(np.float64),
-    )
+    start = here.weights
+    diagonal = np.where(centring.diagonal > 1e-30, centring.diagonal, 1).astype(np.float64)
     first_slope = centring.centred(here.gradient)
     x = ahead = start
     slope = slope_ahead = first_slope

@@ -12,6 +12,7 @@ from pipeline.model.objective import Objective, Point, Solution
 from pipeline.model.twins import merge_twins
 
 MOST_STEPS = 200
+MOST_WEIGHTS = 2500  # for H to be formed at all
 SMALLEST_LOSS = 1e-3  # the tolerance is relative to the loss, which under separation heads for zero
 
 
@@ -55,19 +56,20 @@ def hessian_fits(objective: Objective) -> bool:
     size = objective.X.columns * objective.outputs
     raw = objective.X.raw
     worth = 2 if raw.sparse is None else 0.1  # sparse columns make products cheaper, and H no smaller
-    return size <= 400 or (size <= 2500 and size**2 <= worth * raw.cells * objective.outputs)
+    return size <= 400 or (size <= MOST_WEIGHTS and size**2 <= worth * raw.cells * objective.outputs)
 
 
 def _one_hessian_pays(objective: Objective) -> bool:
-    """Where a fresh H at every step is too dear, one H, corrected from then on, may still be cheap.
-
-    Costs are counted in products with H, of which a fit needs about 70, and twice that under l1.
-    """
+    """Whether to form H once and correct it from then on. It beats a fresh H at every step if there are
+    many rows. Against never forming it, costs are counted in products with H, of which a fit needs about
+    70, and twice that under l1."""
+    if hessian_fits(objective):
+        return len(objective.blocks) > 1
     raw, size = objective.X.raw, objective.X.columns * objective.outputs
     product = max(1, raw.cells * objective.outputs)
     forming = 2 * product / raw.rows + 20 * size**2 / product
     solving = size**3 / 10 / product
-    return size <= 2500 and forming + solving <= (70 if objective.l1 is None else 140)
+    return size <= MOST_WEIGHTS and forming + solving <= (70 if objective.l1 is None else 140)
 
 
 def full_newton(objective: Objective, weights: Floats, tolerance: float | None) -> Solution:
@@ -87,7 +89,7 @@ def full_newton(objective: Objective, weights: Floats, tolerance: float | None) 
 def auto(objective: Objective, guess: Floats | None, tolerance: float | None) -> Solution:
     """Newton's method with the cheapest curvature that suits the data's shape."""
     weights = _bias_alone(objective) if guess is None else guess
-    if len(objective.blocks) > 1 if hessian_fits(objective) else _one_hessian_pays(objective):
+    if _one_hessian_pays(objective):
         rows, columns = objective.X.rows, objective.X.columns
         curvature = Sampled(
             objective,
