@@ -43,6 +43,13 @@ def bare_type(info: Any) -> Any:
     return bare_type(info.type) if isinstance(info, inspect.Metadata) else info
 
 
+def takes_pairs(kind: type[Choice]) -> bool:
+    return any(
+        field.name == kind.short and isinstance(bare_type(field.type), inspect.DictType)
+        for field in type_info(kind).fields
+    )
+
+
 def key_among(key: object, keys: Collection[str]) -> str | None:
     """Letter case and spacing do not matter in a key, and `column` and `columns` are one."""
     spellings = {plain_name(known): known for known in keys}
@@ -137,8 +144,7 @@ class _Checker:
         kind = kinds[key]
         if kind.short:
             short = next(field for field in type_info(kind).fields if field.name == kind.short)
-            takes_pairs = isinstance(bare_type(short.type), inspect.DictType)
-            if takes_pairs or not isinstance(body, Mapping):
+            if takes_pairs(kind) or not isinstance(body, Mapping):
                 value = self.convert(body, short.type, (*path, key))
                 return self.build(kind, {kind.short: value}, (*path, key))
         return self.options(body, kind, (*path, key))

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
-from pipeline.config.check import bare_type, describe, type_info
+from pipeline.config.check import bare_type, describe, takes_pairs, type_info
 from pipeline.config.settings import Config
 from pipeline.config.write import flow
 from pipeline.features.expressions.functions import FUNCTIONS, parameters
@@ -28,7 +28,7 @@ def _family(family: type[Choice]) -> Json:
         short = [_schema(field.type) for field in type_info(kind).fields if field.name == kind.short]
         return {
             "description": source.getdoc(kind),
-            "anyOf": short + [_options(kind)] * (not _takes_pairs(kind)),
+            "anyOf": short + [_options(kind)] * (not takes_pairs(kind)),
         }
 
     kinds = family.kinds()
@@ -41,13 +41,6 @@ def _family(family: type[Choice]) -> Json:
         "maxProperties": 1,
     }
     return {"anyOf": [{"type": ["string", "number"]}, entry]} if "" in kinds else entry
-
-
-def _takes_pairs(kind: type[Choice]) -> bool:
-    return any(
-        field.name == kind.short and isinstance(bare_type(field.type), inspect.DictType)
-        for field in type_info(kind).fields
-    )
 
 
 def _options(kind: type) -> Json:

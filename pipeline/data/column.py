@@ -62,6 +62,10 @@ class Column:
     def missing(self) -> Bools:
         return np.asarray(self.values < 0 if self.kind == "text" else np.isnan(self.values))
 
+    def level_counts(self) -> Ints:
+        """How many rows have each of a text column's levels."""
+        return np.bincount(self.values + 1, minlength=len(self.levels) + 1)[1:]
+
     def having(self, values: NDArray[Any]) -> "Column":
         return Column(self.kind, values, self.levels)
 

@@ -48,7 +48,7 @@ def read_labels(sheet: Sheet, target: str, positive: str | None) -> tuple[Ints, 
         text.values
     )
 
-    counts = np.bincount(text.values + 1, minlength=len(text.levels) + 1)[1:]
+    counts = text.level_counts()
     classes = sorted_labels(
         [label for label, count in zip(text.levels.to_pylist(), counts, strict=True) if count]
     )

@@ -29,7 +29,7 @@ def plain_spelling(text: str) -> str:
 
 def usual_spellings(column: Column) -> list[str]:
     """The spelling to prefer for each category. Empty for names and the like, and where case has meaning."""
-    counts = np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:]
+    counts = column.level_counts()
     if np.count_nonzero(counts) > min(MOST_LEVELS, max(20, counts.sum() / 2)):
         return []
     variants: dict[str, list[tuple[int, str]]] = defaultdict(list)

@@ -111,7 +111,7 @@ def read_column(sheet: Sheet, name: str, kind: Kind | None, decimal: Decimal | N
 
 def _is_text(text: Column, reading: Reading) -> bool:
     """Whether the cells that are not numbers are the column's nature, as opposed to slips in it."""
-    counts = np.bincount(text.values + 1, minlength=len(text.levels) + 1)[1:]
+    counts = text.level_counts()
     numeric = ~np.isnan(reading.numbers)
     words = ~numeric & ~reading.missing & (counts > 0)
     if not words.any():

@@ -19,7 +19,7 @@ MOST_MISTAKES = 10
 MOST_COLUMNS = 8
 
 
-def _columns(model: Model, study: Study) -> list[str]:
+def columns_read(model: Model, study: Study) -> list[str]:
     return list(
         dict.fromkeys(
             study.table.name_of(name) for feature in model.scorer.features for name in feature.term.reads
@@ -31,7 +31,7 @@ def errors_by_group(model: Model, study: Study, logits: Floats) -> dict[str, Any
     """The groups that hold the most mistakes beyond their share."""
     wrong = decide(logits, model.threshold) != study.labels.codes
     found: list[dict[str, Any]] = []
-    for name in _columns(model, study):
+    for name in columns_read(model, study):
         column = study.table[name]
         if len(np.unique(column.values[:2000])) > MOST_LEVELS:
             continue
@@ -65,7 +65,7 @@ def mistakes(model: Model, study: Study, logits: Floats) -> dict[str, Any] | Non
     wrong = np.flatnonzero(predicted != codes)
     sureness = probabilities(logits)[predicted[wrong], wrong]
     order = np.argsort(-sureness, kind="stable")[:MOST_MISTAKES]
-    names = _columns(model, study)[:MOST_COLUMNS]
+    names = columns_read(model, study)[:MOST_COLUMNS]
     values = [study.table[name].take(wrong[order]).to_list() for name in names]
     rows = [
         [

@@ -10,6 +10,7 @@ from pipeline.evaluation.study import Study
 from pipeline.features.scorer import Scorer
 from pipeline.model.logistic import decide
 from pipeline.report.canvas import COLOURS, Picture, new_axes, picture
+from pipeline.report.rows import columns_read
 from pipeline.runs.findings import Findings
 from pipeline.runs.model import Model
 
@@ -58,9 +59,7 @@ def checkpoints(last: int) -> list[int]:
 
 def boundaries(model: Model, findings: Findings, study: Study) -> list[Picture]:
     table = study.table
-    names = list(
-        dict.fromkeys(table.name_of(name) for feature in model.scorer.features for name in feature.term.reads)
-    )
+    names = columns_read(model, study)
     if len(names) != 2 or any(table[name].kind != "number" or table[name].missing.all() for name in names):
         return []
     if any(feature.learned.keys for feature in model.scorer.features):

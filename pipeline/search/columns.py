@@ -114,11 +114,11 @@ class Pantry:
             tamed = self._make(Derive({self.new_name(f"log_{name}"): f"{function}({reference(name)})"}))
         self.ingredients.append(Ingredient(name, numeric, levels, bool(column.missing.any()), tamed, crosses))
         if not numeric and 30 < levels < 0.95 * len(column):
-            self._offer(
-                self._make(Group(self.new_name(f"{name}_size"), [name], scope="all")),
-                numeric=True,
-                crosses=False,
-            )
+            self._offer_group_size(name)
+
+    def _offer_group_size(self, key: str) -> None:
+        size = self._make(Group(self.new_name(f"{key}_size"), [key], scope="all"))
+        self._offer(size, numeric=True, crosses=False)
 
     def _dates(self, name: str, form: str) -> None:
         if not any(step.reads == [name] for step, _ in self.prepared.fitted):  # else the config has its parts
@@ -165,12 +165,7 @@ class Pantry:
         numeric = len(levels) > 12 and bool(matches(levels, r"^\d{1,15}$").mean() > 0.95)
         self._derive(name, f"number({expression})" if numeric else expression, numeric)
         if numeric and len(levels) < 0.95 * self.prepared.ready.table.rows:  # it may name a group as well
-            key = self.ingredients[-1].name
-            self._offer(
-                self._make(Group(self.new_name(f"{key}_size"), [key], scope="all")),
-                numeric=True,
-                crosses=False,
-            )
+            self._offer_group_size(self.ingredients[-1].name)
 
 
 def _long_tailed(column: Column) -> bool:
