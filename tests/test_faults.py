@@ -226,7 +226,7 @@ def test_an_expression_in_model_json_is_checked_again(cli):
 
 @given(st.data())
 def test_any_edit_of_model_json_gives_predictions_or_our_own_error(data):
-    holder = stored = json.loads((ROOT / "tests/stored/format-1/model.json").read_text())
+    holder = stored = json.loads((ROOT / "tests/stored/format-1/titanic-best/model.json").read_text())
     while True:
         key = data.draw(st.sampled_from(list(holder) if isinstance(holder, dict) else range(len(holder))))
         if not (holder[key] and isinstance(holder[key], dict | list)) or data.draw(st.integers(0, 5)) == 3:

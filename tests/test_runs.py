@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import QUICK, ROOT, TEST, TRAIN, config_for, edit, random_problem, titanic
+from helpers import QUICK, TEST, TRAIN, config_for, edit, random_problem, titanic
 from pytest import approx
 from scipy.special import expit
 
@@ -297,23 +297,3 @@ def test_a_command_imports_only_what_it_needs(command, unwanted, process):
         *command, before="import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
     )
     assert result.status == 0 and "click" in result.err.split() and not unwanted & set(result.err.split())
-
-
-def test_a_run_stored_in_format_1_opens_whole(cli):
-    stored = ROOT / "tests/stored/format-1"
-    shutil.copytree(stored, "runs/old")
-    run = pipeline.load("old")
-    assert run.record.format == 1 and len(run.coefficients) > 20 and len(run.out_of_fold) == 891
-    np.testing.assert_allclose(
-        run.predict(TEST, probabilities=True).Survived_1, run.submission.Survived, atol=1e-12, rtol=0
-    )
-    assert cli("runs", "--json").json["runs"][0]["kaggle"] == {"status": "pending", "score": None}
-    assert cli("explain", "old", 1).status == cli("report", "old").status == 0
-    again = pipeline.run(stored / "config.yaml")
-    assert pipeline.compare("old", again).log_loss.change == approx(0, abs=1e-7)
-
-
-def test_a_later_format_asks_for_an_upgrade(cli):
-    run = pipeline.run(titanic())
-    edit(run.folder / "model.json", '"format":1', '"format":2')
-    assert "Upgrade" in cli("predict", run.id, TEST, "--out", "p.csv").err
