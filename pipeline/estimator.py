@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from pipeline.arrays import Floats, Ints
 from pipeline.errors import InputError, listed, suggest
+from pipeline.model.family import family_for
 from pipeline.model.fit import fit
 from pipeline.model.logistic import decide, probabilities
-from pipeline.model.matrix import Matrix
+from pipeline.model.outcomes import Outcomes
 from pipeline.model.problem import Labels, Problem
 from pipeline.model.settings import Settings
+from pipeline.model.solvers.matrix import Matrix
 
 DEFAULTS = msgspec.structs.asdict(Settings())
 
@@ -48,12 +50,12 @@ class LogisticRegression:
         ):
             raise InputError("sample_weight needs one finite weight per row, none negative and not all zero.")
         preset = _preset_scales(X, matrix, settings, counts)
-        result = fit(Problem(matrix, Labels(codes, len(classes), counts), preset), settings)
+        result = fit(Problem(matrix, Outcomes(codes, family_for(len(classes)), counts), preset), settings)
 
-        slopes, bias = result.line
+        slopes, bias = result.coefficients
         self.coef_, self.intercept_, self.classes_ = np.atleast_2d(slopes), np.atleast_1d(bias), classes
         self.converged_, self.l2_, self.n_features_in_ = result.converged, result.l2, matrix.columns
-        self.loss_history_, self.accuracy_history_ = result.solution.losses, result.solution.accuracies
+        self.loss_history_, self.accuracy_history_ = result.losses, result.accuracies
         self._names = list(X.columns) if hasattr(X, "columns") else None
         if result.separating:
             names = listed(self._names[j] if self._names else f"column {j}" for j in result.separating)

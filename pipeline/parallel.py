@@ -54,7 +54,7 @@ def one_blas_thread() -> Iterator[None]:
         _thread.limited = False
 
 
-def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`[work(item) for item in items]`, with one unbroken stretch of the items for each core."""
     if len(items) < 2 or getattr(_thread, "alone", False):
         return [work(item) for item in items]
@@ -72,3 +72,6 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result
 
 def split(count: int, parts: int) -> list[slice]:
     return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
+
+
+spread = parallel_map

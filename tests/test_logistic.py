@@ -6,18 +6,20 @@ from helpers import random_problem
 from scipy import special
 
 from pipeline import LogisticRegression
+from pipeline.model.family import family_for
 from pipeline.model.gradcheck import check_gradient
-from pipeline.model.hessian import hessian
-from pipeline.model.logistic import cross_entropy, probabilities, sigmoid, sigmoid_derivative, softmax
-from pipeline.model.matrix import Matrix
-from pipeline.model.problem import Labels, Problem
+from pipeline.model.logistic import cross_entropy, sigmoid, sigmoid_derivative, softmax
+from pipeline.model.outcomes import Outcomes
+from pipeline.model.problem import Problem
 from pipeline.model.settings import Settings
+from pipeline.model.solvers.hessian import hessian
+from pipeline.model.solvers.matrix import Matrix
 
 RANDOM = np.random.default_rng(0)
 
 
 def objective_of(X, y, l2=0.0, counts=None):
-    problem = Problem(Matrix(X), Labels(y, y.max() + 1, counts), np.full(X.shape[1], np.nan))
+    problem = Problem(Matrix(X), Outcomes(y, family_for(y.max() + 1), counts), np.full(X.shape[1], np.nan))
     return problem.objective(Settings(), l2)
 
 
@@ -35,7 +37,7 @@ def test_extreme_logits_give_a_finite_loss_and_no_warning(logit, label):
     assert cross_entropy(z, np.array([label]))[0] == pytest.approx(
         -special.log_expit(logit if label else -logit), abs=1e-13
     )
-    assert probabilities(z).sum() == pytest.approx(1)
+    assert family_for(2).probabilities(z).sum() == pytest.approx(1)
 
 
 @pytest.mark.parametrize("x", [123.456, RANDOM.normal(size=3), RANDOM.normal(size=(4, 5))])

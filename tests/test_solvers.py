@@ -13,7 +13,7 @@ from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
 import pipeline
 from pipeline import InputError, LogisticRegression, parallel
-from pipeline.model.matrix import Matrix, Scaled, Scaling
+from pipeline.model.solvers.matrix import Matrix, Scaled, Scaling
 
 
 def peer(X, y, weights=None, **keys):

@@ -1,44 +1,31 @@
 """Batch gradient descent: step downhill, again and again."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
 
 from pipeline.arrays import Floats
-from pipeline.model.objective import Objective, Solution
+from pipeline.model.objective import Objective
 
 Start = Literal["zeros", "uniform", "normal"]
 
-ROUNDING = 1 + 1e-14  # at the optimum the loss wobbles in its last digits, which is no rise
-STRETCH_CELLS = 15_000  # logits to work out at once; more would spill out of the cache
+ROUNDING = 1 + 1e-14  # at the optimum the loss varies in its last digits, which is no rise
 
 
-def descend(objective: Objective, weights: Floats, rate: float, steps: int) -> Floats:
-    """The weights after each step."""
-    path = []
-    for _ in range(steps):
-        weights = weights - rate * objective.gradient(weights)
-        path.append(weights)
-    return np.array(path)
-
-
-def gradient_descent(objective: Objective, weights: Floats, rate: float, steps: int) -> Solution:
-    """Descend a stretch, then score all its steps at once. If one raised the loss, it overshot the
-    valley: go back to just before it, and halve the rate."""
-    objective = objective.merged()  # Titanic's 891 rows hold about 350 distinct ones
-    losses, accuracies = (scores.tolist() for scores in objective.along(weights[None]))
-    stretch = max(1, STRETCH_CELLS // max(objective.y.size, weights.size))
-    with np.errstate(over="ignore", invalid="ignore"):  # a wild rate overflows before it is halved
-        while (left := steps + 1 - len(losses)) and rate > 0:
-            path = descend(objective, weights, rate, min(stretch, left))
-            new_losses, new_accuracies = objective.along(path)
-            fell = new_losses <= np.append(losses[-1], new_losses[:-1]) * ROUNDING
-            sound = len(path) if fell.all() else int(fell.argmin())
-            losses += new_losses[:sound].tolist()
-            accuracies += new_accuracies[:sound].tolist()
-            weights = path[sound - 1] if sound else weights
-            rate = rate if fell.all() else rate / 2
-    return Solution(weights, losses, False, accuracies, rate)  # the caller finds out if that is the optimum
+def descend(objective: Objective, weights: Floats, rate: float) -> Iterator[tuple[Floats, float]]:
+    """The weights and the learning rate after each step, for as many steps as the caller takes."""
+    gradient = objective.gradient(weights)
+    while rate > 0:
+        new_weights = weights - rate * gradient
+        new_gradient = objective.gradient(new_weights)
+        # The loss is convex: if it is still falling at the end of the step, it fell all the way there.
+        still_falling = 0 <= np.vdot(new_gradient, gradient) < np.inf
+        if still_falling or objective.loss(new_weights) <= objective.loss(weights) * ROUNDING:
+            weights, gradient = new_weights, new_gradient
+            yield weights, rate
+        else:  # the step overshot the minimum
+            rate /= 2
 
 
 def starting_weights(start: Start, shape: tuple[int, ...], seed: int) -> Floats:

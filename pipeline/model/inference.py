@@ -8,10 +8,11 @@ import numpy as np
 
 from pipeline import limits
 from pipeline.arrays import Floats
-from pipeline.model.curvature import unit_diagonal
+from pipeline.model.family import Binomial
 from pipeline.model.fit import Fit
-from pipeline.model.hessian import hessian, pin_class_sums
-from pipeline.model.objective import Objective
+from pipeline.model.solvers.blocked import BlockedObjective
+from pipeline.model.solvers.curvature import unit_diagonal
+from pipeline.model.solvers.hessian import hessian, pin_class_sums
 from pipeline.parallel import one_blas_thread
 
 Z_95 = 1.959963984540054
@@ -44,7 +45,7 @@ def p_value(z: float) -> float:
     return math.erfc(abs(z) / math.sqrt(2))
 
 
-def _standard_errors(objective: Objective, H: Floats, rows: float) -> Floats:
+def _standard_errors(objective: BlockedObjective, H: Floats, rows: float) -> Floats:
     """The weights' covariance is the inverse of the summed loss's Hessian."""
     H, units = unit_diagonal(pin_class_sums(H * rows, objective))
     values, vectors = np.linalg.eigh(H)
@@ -67,12 +68,12 @@ def _standard_errors(objective: Objective, H: Floats, rows: float) -> Floats:
     return errors
 
 
-def _duplicates(objective: Objective, H: Floats | None) -> list[list[int]]:
+def _duplicates(objective: BlockedObjective, H: Floats | None) -> list[list[int]]:
     """Take the columns in order, and find each one that the earlier ones explain in full."""
     columns, scaling = objective.X.columns, objective.X.scaling
     if H is None:
         gram = hessian(
-            replace(objective, y=objective.y.reshape(-1, objective.X.rows)[0], l2=None), np.zeros(columns)
+            replace(objective, y=np.zeros(objective.X.rows), family=Binomial(), l2=None), np.zeros(columns)
         )
     else:
         gram = H[:columns, :columns] - (0 if objective.l2 is None else np.diag(objective.l2))

@@ -15,9 +15,9 @@ def sigmoid(z: Floats) -> Floats:
 
 
 def sigmoid_derivative(z: Floats) -> Floats:
-    """s(z) (1 - s(z)). It is the same at -z, and on the negative side 1 - s(z) never rounds to 0."""
-    s = sigmoid(-np.abs(z))
-    return s * (1 - s)
+    """s(z) (1 - s(z)). It is the same at -z, so it is written with e^-|z|, which cannot overflow."""
+    odds: Floats = np.exp(-np.abs(z))
+    return odds / (1 + odds) ** 2
 
 
 def cross_entropy(z: Floats, y: Floats) -> Floats:

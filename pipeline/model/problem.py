@@ -9,11 +9,12 @@ import numpy as np
 from pipeline import limits
 from pipeline.arrays import Floats, Ints
 from pipeline.errors import InputError, listed
-from pipeline.model.logistic import targets
-from pipeline.model.matrix import Matrix, Scaled
-from pipeline.model.objective import Objective
+from pipeline.model.family import family_for
+from pipeline.model.outcomes import Outcomes
 from pipeline.model.scaling import learn_scaling
 from pipeline.model.settings import Settings
+from pipeline.model.solvers.blocked import BlockedObjective
+from pipeline.model.solvers.matrix import Matrix, Scaled
 
 
 class Labels(NamedTuple):
@@ -44,26 +45,54 @@ class Labels(NamedTuple):
 @dataclass(frozen=True)
 class Problem:
     X: Matrix
-    labels: Labels
+    outcomes: Outcomes
     preset: Floats  # each column's scale, or NaN where it is to be learned
+    penalty_groups: Ints | None = None  # each column's group, which shares a penalty under `l2: auto`
+
+    def __init__(
+        self, X: Matrix, outcomes: Outcomes | Labels, preset: Floats, penalty_groups: Ints | None = None
+    ) -> None:
+        if isinstance(outcomes, Labels):
+            outcomes = Outcomes(outcomes.codes, family_for(outcomes.classes), *outcomes[2:])
+        vars(self).update(X=X, outcomes=outcomes, preset=preset, penalty_groups=penalty_groups)
 
     def take(self, rows: Ints) -> "Problem":
-        return replace(self, X=self.X.take(rows), labels=self.labels.take(rows))
+        return replace(self, X=self.X.take(rows), outcomes=self.outcomes.take(rows))
 
-    def objective(self, settings: Settings, l2: float) -> Objective:
-        X, labels = self.X, self.labels
-        chosen = working = learn_scaling(settings.scale, X, labels.counts, settings.bias, self.preset)
-        if settings.scale != "standard" and settings.solver != "gradient_descent":
+    def objective(self, settings: Settings, l2: float) -> BlockedObjective:
+        X, outcomes = self.X, self.outcomes
+        descending = settings.solver == "gradient_descent"
+        chosen = working = learn_scaling(settings.scale, X, outcomes.weights, settings.bias, self.preset)
+        if settings.scale != "standard" and not descending:
             # The optimum is the same in any units, so these solvers work in roughly standard ones,
             # and the chosen scale lives on in the penalty.
             some = Matrix(X.dense[:: max(1, X.rows // 1000)], X.sparse)
             working = learn_scaling("standard", some, None, settings.bias, self.preset)
         ratio = working.with_bias(0.0, chosen.scale / working.scale)
-        total = labels.total
-        return Objective(
-            Scaled(X, working),
-            targets(labels.codes, labels.classes),
-            np.broadcast_to(1 / total, X.rows) if labels.counts is None else labels.counts / total,
-            l2 / total * ratio**2 if l2 else None,
-            settings.l1 / total * ratio if settings.l1 else None,
+        total = outcomes.total
+        sample_weight = (
+            np.broadcast_to(1 / total, X.rows) if outcomes.weights is None else outcomes.weights / total
         )
+        y, y_shift, y_scale = _standard_targets(outcomes, centred=settings.bias and not descending)
+        return BlockedObjective(
+            Scaled(X, working),
+            y,
+            sample_weight,
+            outcomes.family,
+            l2 / total * ratio**2 if l2 else None,
+            settings.l1 / y_scale / total * ratio if settings.l1 else None,
+            y_shift,
+            y_scale,
+        )
+
+
+def _standard_targets(outcomes: Outcomes, centred: bool) -> tuple[Floats, float, float]:
+    """Amounts are fitted in standard units, so that tolerances mean the same for cents and for billions."""
+    y = outcomes.y
+    if outcomes.family.classes:
+        return y, 0.0, 1.0
+    size = float(np.abs(y).max()) or 1.0  # dividing by it first keeps the squares in range
+    mean = float(np.average(y / size, weights=outcomes.weights))
+    deviation = float(np.sqrt(np.average((y / size - mean) ** 2, weights=outcomes.weights))) or 1.0
+    shift, scale = mean * size if centred else 0.0, deviation * size
+    return (y - shift) / scale, shift, scale

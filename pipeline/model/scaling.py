@@ -6,8 +6,8 @@ import numpy as np
 
 from pipeline.arrays import Floats
 from pipeline.errors import InputError
-from pipeline.model.matrix import Matrix, Scaling
-from pipeline.parallel import spread
+from pipeline.model.solvers.matrix import Matrix, Scaling
+from pipeline.parallel import parallel_map
 
 ScaleKind = Literal["standard", "max_abs", "none"]
 
@@ -21,12 +21,12 @@ def learn_scaling(kind: ScaleKind, X: Matrix, counts: Floats | None, bias: bool,
     learned = np.flatnonzero(np.isnan(preset[: X.split]))
     if len(learned) and kind != "none":
         first, end = learned[0], learned[-1] + 1
-        centres, spreads = centre_and_spread(kind, X.dense[:, first:end], counts)
+        centres, spreads = centre_and_scale(kind, X.dense[:, first:end], counts)
         shift[learned], scale[learned] = centres[learned - first] * bias, spreads[learned - first]
     return Scaling(shift, scale, bias)
 
 
-def centre_and_spread(kind: ScaleKind, columns: Floats, counts: Floats | None) -> tuple[Floats, Floats]:
+def centre_and_scale(kind: ScaleKind, columns: Floats, counts: Floats | None) -> tuple[Floats, Floats]:
     centres: Floats = np.zeros(columns.shape[1])
     spreads: Floats = np.ones(columns.shape[1])
     if kind == "standard":
@@ -48,7 +48,7 @@ def _mean_and_deviation(columns: Floats, counts: Floats | None) -> tuple[Floats,
 
     total = len(columns) if counts is None else counts.sum()
     with np.errstate(all="ignore"):
-        mean, mean_square = np.sum(spread(sums, Matrix(columns).blocks()), axis=0) / total
+        mean, mean_square = np.sum(parallel_map(sums, Matrix(columns).blocks()), axis=0) / total
         variance = mean_square - mean**2
     # One pass loses the variance of a column that sits far from zero. Measured from its own first
     # value it does not, and a constant column comes out as exactly constant.
@@ -58,3 +58,6 @@ def _mean_and_deviation(columns: Floats, counts: Floats | None) -> tuple[Floats,
         mean[column] = columns[0, column] + middle
         variance[column] = np.average((offsets - middle) ** 2, weights=counts)
     return mean, np.sqrt(variance)
+
+
+centre_and_spread = centre_and_scale

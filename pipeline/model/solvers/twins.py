@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.arrays import Floats, Ints
-from pipeline.model.matrix import Matrix, Scaled, Scaling
-from pipeline.model.objective import Objective, Solution
+from pipeline.model.solvers.blocked import BlockedObjective, Solution
+from pipeline.model.solvers.matrix import Matrix, Scaled, Scaling
 
 
 class Merged(NamedTuple):
-    objective: Objective
+    objective: BlockedObjective
     stand_in: Ints  # for each of the original columns
     twins: Ints  # how many each new column stands for
 
@@ -32,7 +32,7 @@ class Merged(NamedTuple):
         return solution._replace(weights=weights, last_move=move)
 
 
-def merge_twins(objective: Objective) -> Merged | None:
+def merge_twins(objective: BlockedObjective) -> Merged | None:
     """None unless it saves a fair part of the work."""
     raw, scaling = objective.X.raw, objective.X.scaling
     if raw.sparse is None or objective.l2 is None:

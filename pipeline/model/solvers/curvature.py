@@ -3,10 +3,10 @@
 import numpy as np
 
 from pipeline.arrays import Bools, Floats
-from pipeline.model.centring import Centring, centre
-from pipeline.model.hessian import hessian, pin_class_sums
-from pipeline.model.objective import Objective, Point
-from pipeline.model.sampling import sample
+from pipeline.model.solvers.blocked import BlockedObjective, Point
+from pipeline.model.solvers.centring import Centring, centre
+from pipeline.model.solvers.hessian import hessian, pin_class_sums
+from pipeline.model.solvers.sampling import sample
 
 DAMPING = 1e-13  # keeps H invertible when columns duplicate one another
 
@@ -16,7 +16,7 @@ class Exact:
 
     H: Floats
 
-    def __init__(self, objective: Objective) -> None:
+    def __init__(self, objective: BlockedObjective) -> None:
         self.objective = objective
 
     def move_to(self, point: Point) -> None:
@@ -50,7 +50,7 @@ class Sampled(Exact):
     costs steps, not accuracy; and when the steps gain too slowly, the sample grows.
     """
 
-    def __init__(self, objective: Objective, rows: int) -> None:
+    def __init__(self, objective: BlockedObjective, rows: int) -> None:
         super().__init__(objective)
         self.rows, self.sample = rows, sample(objective, rows)
         self.path: list[Point] = []  # since H was last measured

@@ -1,13 +1,14 @@
 """Curvature for many columns: H is never formed, and H x = v is solved by conjugate gradients."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from pipeline.arrays import Floats, Ints
-from pipeline.model.centring import Centring, centre
-from pipeline.model.logistic import sigmoid_derivative, softmax
-from pipeline.model.matrix import Matrix
-from pipeline.model.objective import Objective, Point
-from pipeline.parallel import spread
+from pipeline.model.solvers.blocked import BlockedObjective, Point
+from pipeline.model.solvers.centring import Centring, centre
+from pipeline.model.solvers.matrix import Matrix
+from pipeline.parallel import parallel_map
 
 MOST_PRODUCTS = 500
 LEFT_OVER = 0.1  # of the squared residual. A rough solve will do, since Newton's next step mends it
@@ -16,14 +17,14 @@ LEFT_OVER = 0.1  # of the squared residual. A rough solve will do, since Newton'
 class Implicit:
     """Curvature only steers, so large problems work it out in single precision."""
 
-    def __init__(self, objective: Objective, twins: Ints | None = None) -> None:
+    def __init__(self, objective: BlockedObjective, twins: Ints | None = None) -> None:
         """`twins` says how many identical columns each one stands for."""
         self.objective = objective
-        self.matrices = spread(
+        self.matrices = parallel_map(
             lambda block: block.X if isinstance(block.X, Matrix) else block.X.written_out(np.float32),
             objective.blocks,
         )
-        self.squares = spread(Matrix.squared, self.matrices)
+        self.squares = parallel_map(Matrix.squared, self.matrices)
         self.dtype = self.matrices[0].dense.dtype
         ridge = np.zeros(objective.X.columns) if objective.l2 is None else objective.l2
         self.ridge = np.minimum(ridge, 1e30).astype(self.dtype)
@@ -32,20 +33,15 @@ class Implicit:
     def move_to(self, point: Point) -> None:
         weights = point.weights.astype(self.dtype)
 
-        def measure(index: int) -> tuple[Floats, Floats, Floats, Floats]:
-            X, share = self.matrices[index], self.objective.blocks[index].share
-            z = X.times(weights).astype(np.float64)
-            p = z if z.ndim == 1 else softmax(z)
-            bend = (share * (sigmoid_derivative(z) if z.ndim == 1 else p * (1 - p))).astype(self.dtype)
-            kept = bend if z.ndim == 1 else (share * p).astype(self.dtype)
-            return (
-                p.astype(self.dtype),
-                kept,
-                X.transposed_times(bend),
-                self.squares[index].transposed_times(bend),
-            )
+        def measure(index: int) -> tuple[Callable[[Floats], Floats], Floats, Floats]:
+            X, family = self.matrices[index], self.objective.family
+            sample_weight = self.objective.blocks[index].sample_weight.astype(self.dtype)
+            z = X.times(weights)
+            curvature = sample_weight * family.curvature(z)
+            sums, squares = X.transposed_times(curvature), self.squares[index].transposed_times(curvature)
+            return family.curvature_times(z, sample_weight), sums, squares
 
-        self.p, self.bends, sums, squares = zip(*spread(measure, range(len(self.matrices))), strict=True)
+        self.responses, sums, squares = zip(*parallel_map(measure, range(len(self.matrices))), strict=True)
         bias = self.objective.X.scaling.bias
         self._precondition(centre(sum(sums[1:], sums[0]), sum(squares[1:], squares[0]), bias))
 
@@ -61,20 +57,17 @@ class Implicit:
 
         def of_block(index: int) -> Floats:
             X = self.matrices[index]
-            change = X.times(vector)  # of the logits
-            if change.ndim > 1:
-                change -= (self.p[index] * change).sum(axis=0)
-            return X.transposed_times(self.bends[index] * change)
+            return X.transposed_times(self.responses[index](X.times(vector)))
 
         product: Floats = self.ridge * vector
-        for part in spread(of_block, range(len(self.matrices))):
+        for part in parallel_map(of_block, range(len(self.matrices))):
             product += part
         return product
 
     def solve(self, vector: Floats) -> Floats:
         def eased(residual: Floats) -> Floats:
             move = self.centring.uncentred(self.ease * self.centring.centred(residual))
-            return move if move.ndim == 1 else move - move.mean(axis=0)  # see `pin_class_sums`
+            return move - self.objective.family.redundant(move)  # see `pin_class_sums`
 
         unit = float(np.abs(vector).max()) or 1.0  # keeps tiny gradients within single precision's range
         residual = (vector / unit).astype(self.dtype)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from pipeline.arrays import Floats
-from pipeline.model.objective import Objective, Solution
+from pipeline.model.solvers.blocked import BlockedObjective, Solution
 
 
-def lbfgs(objective: Objective, weights: Floats, tolerance: float | None) -> Solution:
+def lbfgs(objective: BlockedObjective, weights: Floats, tolerance: float | None) -> Solution:
     """As with gradient descent, whether it reached the optimum is for the caller to find out."""
     from scipy.optimize import minimize
 

@@ -1,26 +1,27 @@
 """Newton's method: jump to the bottom of the parabola that matches the objective here, and repeat."""
 
-import math
-
 import numpy as np
 
 from pipeline.arrays import Floats
-from pipeline.model.curvature import Exact, Sampled
-from pipeline.model.implicit import Implicit
-from pipeline.model.lasso import lasso_step
-from pipeline.model.objective import Objective, Point, Solution
-from pipeline.model.twins import merge_twins
+from pipeline.model.solvers.blocked import BlockedObjective, Point, Solution
+from pipeline.model.solvers.curvature import Exact, Sampled
+from pipeline.model.solvers.implicit import Implicit
+from pipeline.model.solvers.lasso import lasso_step
+from pipeline.model.solvers.twins import merge_twins
 
 MOST_STEPS = 200
 MOST_WEIGHTS = 2500  # for H to be formed at all
 SMALLEST_LOSS = 1e-3  # the tolerance is relative to the loss, which under separation heads for zero
 
 
-def newton(objective: Objective, weights: Floats, curvature: Exact | Implicit, tolerance: float) -> Solution:
+def newton(
+    objective: BlockedObjective, weights: Floats, curvature: Exact | Implicit, tolerance: float
+) -> Solution:
     here = objective.at(weights)
     losses = [here.loss]
+    separable = objective.family.classes and objective.l2 is None and objective.l1 is None
     # One row on the wrong side would cost at least its share of log 2.
-    all_right = 1e-3 * objective.share.min() if objective.l2 is None and objective.l1 is None else 0
+    all_right = 1e-3 * objective.sample_weight.min() if separable else 0
     for _ in range(MOST_STEPS):
         if here.loss < all_right:  # then larger weights are always better, and there is no optimum
             return Solution(here.weights, losses, False, last_move=here.weights)
@@ -42,7 +43,7 @@ def newton(objective: Objective, weights: Floats, curvature: Exact | Implicit, t
     return Solution(here.weights, losses, False)
 
 
-def _line_search(objective: Objective, here: Point, move: Floats, promised: float) -> Point | None:
+def _line_search(objective: BlockedObjective, here: Point, move: Floats, promised: float) -> Point | None:
     """Shorten the move until the loss falls by a fair part of what was promised (Armijo's rule)."""
     for length in (0.5**halvings for halvings in range(60 if promised > 0 else 0)):
         there = objective.at(here.weights + length * move)
@@ -51,7 +52,7 @@ def _line_search(objective: Objective, here: Point, move: Floats, promised: floa
     return None
 
 
-def hessian_fits(objective: Objective) -> bool:
+def hessian_fits(objective: BlockedObjective) -> bool:
     """Whether forming and solving H costs less than the many products that conjugate gradients need."""
     size = objective.X.columns * objective.outputs
     raw = objective.X.raw
@@ -59,7 +60,7 @@ def hessian_fits(objective: Objective) -> bool:
     return size <= 400 or (size <= MOST_WEIGHTS and size**2 <= worth * raw.cells * objective.outputs)
 
 
-def _one_hessian_pays(objective: Objective) -> bool:
+def _one_hessian_pays(objective: BlockedObjective) -> bool:
     """Whether to form H once and correct it from then on. It beats a fresh H at every step if there are
     many rows. Against never forming it, costs are counted in products with H, of which a fit needs about
     70, and twice that under l1."""
@@ -72,7 +73,7 @@ def _one_hessian_pays(objective: Objective) -> bool:
     return size <= MOST_WEIGHTS and forming + solving <= (70 if objective.l1 is None else 140)
 
 
-def full_newton(objective: Objective, weights: Floats, tolerance: float | None) -> Solution:
+def full_newton(objective: BlockedObjective, weights: Floats, tolerance: float | None) -> Solution:
     """Newton's method on the true curvature. Its last step squares the error, so 1e-9 leaves none."""
     if hessian_fits(objective):
         return newton(objective, weights, Exact(objective), tolerance or 1e-9)
@@ -86,7 +87,7 @@ def full_newton(objective: Objective, weights: Floats, tolerance: float | None) 
     return newton(objective, weights, Implicit(objective), tolerance)
 
 
-def auto(objective: Objective, guess: Floats | None, tolerance: float | None) -> Solution:
+def auto(objective: BlockedObjective, guess: Floats | None, tolerance: float | None) -> Solution:
     """Newton's method with the cheapest curvature that suits the data's shape."""
     weights = _bias_alone(objective) if guess is None else guess
     if _one_hessian_pays(objective):
@@ -99,21 +100,22 @@ def auto(objective: Objective, guess: Floats | None, tolerance: float | None) ->
         solution = newton(objective, weights, curvature, tolerance or _loose_if_large(objective))
     else:
         solution = full_newton(objective, weights, tolerance)
-    if guess is None:  # the history starts from zeros, where every class is as likely
-        solution.losses.insert(0, math.log(max(2, objective.outputs)))
+    if guess is None:  # the history starts from zeros
+        solution.losses.insert(0, objective.loss_at_zero)
     return solution
 
 
-def _bias_alone(objective: Objective) -> Floats:
+def _bias_alone(objective: BlockedObjective) -> Floats:
     """The best model that ignores the features: a first step that costs next to nothing."""
     weights = np.zeros(objective.shape)
     if objective.X.scaling.bias:
-        shares = np.clip(np.einsum("...i,i->...", objective.y, objective.share), 1e-6, 1 - 1e-6)
-        weights[..., 0] = np.log(shares / (1 - shares) if objective.outputs == 1 else shares)
+        weights[..., 0] = objective.family.link(
+            np.einsum("...i,i->...", objective.y, objective.sample_weight)
+        )
     return weights
 
 
-def _rough_fit(objective: Objective, weights: Floats) -> Floats:
+def _rough_fit(objective: BlockedObjective, weights: Floats) -> Floats:
     """A start near the optimum of a sample, for the price of about one pass over all the rows."""
     noise = weights.size / objective.X.rows
     if not objective.X.raw.mostly_full():  # rare columns would keep a smaller sample from being small
@@ -121,6 +123,6 @@ def _rough_fit(objective: Objective, weights: Floats) -> Floats:
     return newton(objective, weights, Sampled(objective, max(2000, 10 * objective.X.columns)), noise).weights
 
 
-def _loose_if_large(objective: Objective) -> float:
+def _loose_if_large(objective: BlockedObjective) -> float:
     """Digits cost passes over the data here, so large fits stop once they are well within 1e-8."""
     return 1e-14 if objective.X.raw.cells < 1_000_000 and objective.X.rows < 20_000 else 5e-9

@@ -8,10 +8,10 @@ from collections.abc import Callable
 import numpy as np
 
 from pipeline.arrays import Floats
-from pipeline.model.centring import Centring
-from pipeline.model.curvature import Exact
-from pipeline.model.implicit import MOST_PRODUCTS, Implicit
-from pipeline.model.objective import Point
+from pipeline.model.solvers.blocked import Point
+from pipeline.model.solvers.centring import Centring
+from pipeline.model.solvers.curvature import Exact
+from pipeline.model.solvers.implicit import MOST_PRODUCTS, Implicit
 
 ROUNDS = 100
 FEW_WEIGHTS = 100  # up to here, solving with H costs little more than multiplying by it

@@ -3,19 +3,20 @@
 import numpy as np
 
 from pipeline.arrays import Floats, Ints
-from pipeline.model.matrix import Matrix
-from pipeline.model.objective import Objective
-from pipeline.parallel import spread
+from pipeline.model.solvers.blocked import BlockedObjective
+from pipeline.model.solvers.matrix import Matrix
+from pipeline.parallel import parallel_map
 
 ENOUGH = 40  # rows that a column needs in the sample for its curvature to be about right
 
 
-def sample(objective: Objective, rows: int) -> Objective:
+def sample(objective: BlockedObjective, rows: int) -> BlockedObjective:
     """Each row drawn with a chance of its own, and weighted by 1 / chance to keep the sums unbiased."""
     if 2 * rows >= objective.X.rows:
         return objective
-    random, y = np.random.default_rng(0), objective.y
-    count, classes = objective.X.rows, [y == 0, y == 1] if y.ndim == 1 else y == 1
+    random, count, family = np.random.default_rng(0), objective.X.rows, objective.family
+    labels = family.labels(objective.y)
+    classes = [labels == label for label in range(max(1, family.classes))]
     picked, by_class = [], np.zeros(len(classes))
     for index, members in enumerate(map(np.flatnonzero, classes)):
         if len(members):  # a rare class holds as much curvature as all the rest
@@ -23,10 +24,10 @@ def sample(objective: Objective, rows: int) -> Objective:
             picked.append(members[_evenly(len(members), by_class[index], random)])
 
     def chances(some: Ints) -> Floats:
-        return np.asarray(by_class[y[some].astype(int) if y.ndim == 1 else y[:, some].argmax(axis=0)])
+        return by_class[labels[some]]
 
     chosen = np.sort(np.concatenate(picked))
-    drawn = objective.on_rows(chosen, objective.share[chosen] / chances(chosen))
+    drawn = objective.on_rows(chosen, objective.sample_weight[chosen] / chances(chosen))
     needed = _chances_for_rare_columns(objective.X.raw, drawn.X.raw)
     if needed is None:
         return drawn
@@ -36,7 +37,9 @@ def sample(objective: Objective, rows: int) -> Objective:
     raised = raised[needed[raised] > chances(raised)]
     keep[raised] = random.random(len(raised)) < needed[raised]
     chosen = np.flatnonzero(keep)
-    return objective.on_rows(chosen, objective.share[chosen] / np.maximum(chances(chosen), needed[chosen]))
+    return objective.on_rows(
+        chosen, objective.sample_weight[chosen] / np.maximum(chances(chosen), needed[chosen])
+    )
 
 
 def _evenly(count: int, chance: float, random: np.random.Generator) -> Ints:
@@ -66,7 +69,7 @@ def _chances_for_rare_columns(X: Matrix, drawn: Matrix) -> Floats | None:
             columns = np.append(columns, block.sparse.indices[entries] + len(rare))
         return rows + part.start, columns
 
-    rows, columns = (np.concatenate(parts) for parts in zip(*spread(unusual, X.blocks()), strict=True))
+    rows, columns = (np.concatenate(parts) for parts in zip(*parallel_map(unusual, X.blocks()), strict=True))
     needed = np.zeros(X.rows)
     np.maximum.at(needed, rows, np.minimum(1, 2 * ENOUGH / np.bincount(columns)[columns]))
     return needed
