@@ -10,6 +10,7 @@ import csv
 import io
 import json
 import threading
+import time
 import zipfile
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -19,13 +20,23 @@ from typing import Any
 from urllib.parse import urlsplit
 
 Json = dict[str, Any]
-FAILURES = ("401", "403", "429", "500", "upload", "lost-reply", "hang", "lost-request", "cut-download")
+FAILURES = ("401", "403", "429", "500", "upload", "lost-reply", "hang", "lost-request", "cut-download",
+            "stalled-download", "code-only")  # fmt: skip
+DOWNLOAD_PIECES = 20
 STATUS = {400: "FAILED_PRECONDITION", 401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED",
           404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED", 500: "INTERNAL"}  # fmt: skip
 
 
 class Refusal(Exception):
     """An API error; the arguments are the HTTP status and the message."""
+
+
+def zipped(members: dict[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
 
 
 def score(upload: bytes, answers: Path) -> Json:
@@ -58,6 +69,11 @@ class StandIn(ThreadingHTTPServer):
     log: Path | None = None
     port: int = 0
     fail_on: str | None = None  # the one method that an HTTP failure or a hang hits; default: all
+    fail_times: float = float("inf")  # HTTP failures or lost requests before the server recovers
+    error_in_200: str | None = None  # "flat" or "nested": errors come in the body of an HTTP 200
+    total_limit: int = 1000  # the cap on the whole competition
+    download_seconds: float = 0  # how long the archive takes to send
+    zip_each: str | None = None  # the name of a zip around each file, such as "{name}.zip" or "{stem}.zip"
     extra_members: dict[str, bytes] = field(default_factory=dict)  # for the archive
     submissions: list[Json] = field(default_factory=list, init=False)
 
@@ -73,6 +89,15 @@ class StandIn(ThreadingHTTPServer):
         paths = sorted(path for path in self.files.iterdir() if path.is_file())
         return [path for path in paths if not (self.answers and path.samefile(self.answers))]
 
+    def archive(self) -> bytes:
+        members = {}
+        for path in self.listing():
+            member = {path.name: path.read_bytes()}
+            if self.zip_each:
+                member = {self.zip_each.format(name=path.name, stem=path.stem): zipped(member)}
+            members |= member
+        return zipped(members | self.extra_members)
+
     def poll(self, entry: Json) -> Json:
         """Show a submission, hiding its outcome for the first `pending_polls` reads."""
         self.polls[entry["ref"]] = seen = self.polls.get(entry["ref"], 0) + 1
@@ -84,7 +109,8 @@ class StandIn(ThreadingHTTPServer):
             return {"active": self.fail != "401", "username": "tester"}
         if self.fail == "hang" and self.fail_on in (None, method):
             self.released.wait(60)
-        if self.fail and self.fail.isdigit() and self.fail_on in (None, method):
+        if self.fail and self.fail.isdigit() and self.fail_on in (None, method) and self.fail_times > 0:
+            self.fail_times -= 1
             rules = "You must accept the rules for this competition to perform this action."
             raise Refusal(int(self.fail), rules if self.fail == "403" else "Forced failure")
         if body.get("competitionName", self.competition) != self.competition:
@@ -100,6 +126,12 @@ class StandIn(ThreadingHTTPServer):
                 token = f"blob-{len(self.names)}"
                 self.names[token] = body.get("fileName", "")
                 return {"token": token, "createUrl": f"{self.url}/upload/{token}"}
+            case "CreateSubmission" if self.fail == "code-only":
+                raise Refusal(400, "Submission not allowed:  This competition only accepts "
+                              "Submissions from Notebooks.")  # fmt: skip
+            case "CreateSubmission" if used >= self.total_limit:
+                raise Refusal(400, "Submission not allowed:  Your team has used its total "
+                              f"Submission allowance ({self.total_limit}).")  # fmt: skip
             case "CreateSubmission" if used >= self.daily_limit:
                 raise Refusal(400, "Submission not allowed:  Your team has used its daily "
                               f"Submission allowance ({self.daily_limit}) today.")  # fmt: skip
@@ -114,8 +146,9 @@ class StandIn(ThreadingHTTPServer):
                 more = start + size < len(self.submissions)
                 return {"submissions": page, "nextPageToken": str(start + size) if more else ""}
             case "GetSubmissionLimits":
-                left = max(self.daily_limit - used, 0)
-                return {"numToday": used, "numTotal": used, "numAllowedNow": left}
+                left = max(min(self.daily_limit, self.total_limit) - used, 0)
+                counts = {"numToday": used, "numTotal": used, "numAllowedNow": left}
+                return counts | {"limitedByTotal": self.total_limit < self.daily_limit}
             case "GetLeaderboard":
                 scores = sorted(s["publicScore"] for s in self.submissions if "publicScore" in s)
                 rows = [{"teamId": 1, "teamName": "tester", "score": s} for s in scores[-1:]]
@@ -141,10 +174,10 @@ class Handler(BaseHTTPRequestHandler):
     def log_message(self, *_: Any) -> None:
         pass
 
-    def reply(self, code: int, body: Json | bytes = b"", location: str = "") -> None:
-        data = body if isinstance(body, bytes) else json.dumps(body).encode()
+    def reply(self, code: int, body: Json, location: str = "") -> None:
+        data = json.dumps(body).encode()
         self.send_response(code)
-        self.send_header("Content-Type", "application/zip" if data is body else "application/json")
+        self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
         if location:
             self.send_header("Location", location)
@@ -154,7 +187,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         method = self.path.rpartition("/")[2]
-        if (method, self.server.fail) == ("CreateSubmission", "lost-request"):
+        lost = self.server.fail == "lost-request" and method == (self.server.fail_on or "CreateSubmission")
+        if lost and self.server.fail_times > 0:
+            self.server.fail_times -= 1
             return
         try:
             if method != "IntrospectToken" and "Authorization" not in self.headers:
@@ -162,7 +197,9 @@ class Handler(BaseHTTPRequestHandler):
             result = self.server.call(method, json.loads(raw or b"{}"))
         except Refusal as refusal:
             code, text = refusal.args
-            self.reply(code, {"error": {"code": code, "message": text, "status": STATUS[code]}})
+            error = {"code": code, "message": text, "status": STATUS[code]}
+            shape = self.server.error_in_200
+            self.reply(200 if shape else code, error if shape == "flat" else {"error": error})
         else:
             if "redirect" in result:
                 self.reply(302, {}, location=result["redirect"])
@@ -180,13 +217,18 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         if urlsplit(self.path).path != "/bundle/archive.zip":
             return self.reply(404, {})
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-            for path in self.server.listing():
-                archive.write(path, path.name)
-            for name, content in self.server.extra_members.items():
-                archive.writestr(name, content)
-        self.reply(200, buffer.getvalue()[: 5000 if self.server.fail == "cut-download" else None])
+        data = self.server.archive()[: 5000 if self.server.fail == "cut-download" else None]
+        self.send_response(200)
+        self.send_header("Content-Type", "application/zip")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        size = len(data) // DOWNLOAD_PIECES + 1
+        for start in range(0, len(data), size):
+            self.wfile.write(data[start : start + size])
+            time.sleep(self.server.download_seconds / DOWNLOAD_PIECES)
+            if self.server.fail == "stalled-download":
+                self.server.released.wait(60)
+                return
 
 
 def main() -> None:

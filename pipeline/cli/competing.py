@@ -35,12 +35,12 @@ def download(config: Path, sets: Sequence[str], force: bool, timeout: int, json:
 
     source = read_config(config, sets)
     with source.placing_errors():
-        fates = downloading.download(source.config.data, force, timeout, Terminal())
+        statuses = downloading.download(source.config.data, force, timeout, Terminal())
     if json:
-        show_json({"files": fates})
+        show_json({"files": statuses})
     else:
-        for path, fate in fates.items():
-            labelled(fate, path)
+        for path, status in statuses.items():
+            labelled(status, path)
 
 
 @app.command(epilog=RUN_HELP)
@@ -72,9 +72,9 @@ def submit(
     run, terminal = choose_run(config_or_run, sets), Terminal()
     validation = views.score_line(run.record.scores) if run.record.scores else "off"
 
-    def confirm(left: int | None) -> None:
+    def confirm(left: str) -> None:
         terminal.say("validation", validation)
-        terminal.say("left today", "not known before a first submission" if left is None else str(left))
+        terminal.say("left today", left)
         if not yes and not (sys.stdin and sys.stdin.isatty()):
             raise InputError("there is no terminal to ask on, so nothing was sent. Add --yes to send it.")
         if not yes:

@@ -10,6 +10,7 @@ from pipeline.errors import PipelineError
 
 SITE = "https://www.kaggle.com"
 START_UP = 5  # seconds more for the first call, which imports the client
+PROCESSES = multiprocessing.get_context("spawn")  # the one start method that every system has
 
 
 class KaggleError(PipelineError):
@@ -45,11 +46,10 @@ class Kaggle:
         timeout = timeout or self.timeout
         deadline, done = time.monotonic() + timeout + START_UP * (self.process is None), 0
         if self.process is None:
-            context = multiprocessing.get_context("spawn")
-            self.connection, theirs = context.Pipe()
-            self.process = context.Process(target=serve, args=(theirs,), daemon=True)
+            self.connection, worker_end = PROCESSES.Pipe()
+            self.process = PROCESSES.Process(target=serve, args=(worker_end,), daemon=True)
             self.process.start()
-            theirs.close()
+            worker_end.close()
         try:
             self.connection.send((name, (self.competition, *arguments)))
             while not self.connection.poll(0.1):
@@ -57,7 +57,7 @@ class Kaggle:
                     deadline = time.monotonic() + timeout
                 if time.monotonic() > deadline:
                     self.__exit__()
-                    raise self._error("silence", timeout)
+                    raise self._error("timeout", timeout)
             kind, result = self.connection.recv()
         except (EOFError, OSError):
             self.__exit__()
@@ -67,6 +67,14 @@ class Kaggle:
         return result
 
     def _error(self, kind: str, detail: Any) -> KaggleError:
+        if kind == "encoding":
+            path, encoding = detail
+            return KaggleError(
+                "login",
+                None,
+                f"{path} is saved as {encoding}, which the Kaggle client cannot read. "
+                "Save it as UTF-8 without a BOM; in PowerShell, use Set-Content -Encoding ascii, not >.",
+            )
         status, reason = detail if kind == "http" else (None, "")
         said = f' It says: "{" ".join(reason.split())}"' if reason else ""
         token = (
@@ -74,7 +82,7 @@ class Kaggle:
         )
         by_status = {
             400: f"Kaggle refused.{said} "
-            + ("Try again after midnight UTC." if "allowance" in reason.lower() else f"See {self.page()}"),
+            + ("Try again after midnight UTC." if "daily" in reason.lower() else f"See {self.page()}"),
             401: f"Kaggle rejected your credentials. {token}",
             403: f'Kaggle denied access to "{self.competition}". '
             f"Either you have not accepted the rules at {self.page('rules')} "
@@ -88,7 +96,7 @@ class Kaggle:
             "login": "Kaggle credentials are missing, or were rejected. "
             f"{token} Or do without: {self.by_hand}",
             "network": "the connection to Kaggle failed. Check the network, then try again.",
-            "silence": f"Kaggle did not answer in {detail} seconds. Try again later, or raise --timeout.",
+            "timeout": f"Kaggle did not answer in {detail} seconds. Try again later, or raise --timeout.",
             "disk": f"the Kaggle client could not use a file: {detail}. "
             "Check the disk's space and permissions.",
             "other": f"the Kaggle client failed ({detail}). "

@@ -55,47 +55,62 @@ def _received(folder: Path, advance: Callable[[float], object]) -> int:
 
 
 def _unpack(bundle: Path, paths: dict[str, Path], scratch: Path) -> dict[Path, Path]:
-    """A member is chosen by its last name and written under one of ours, so the archive picks no path."""
-    drafts = {}
+    """A member is chosen by its file name and written under one of ours, so the archive picks no path."""
+    drafts = {path: scratch / f"{role}.part" for role, path in paths.items()}
     try:
         with zipfile.ZipFile(bundle) as archive:
-            by_depth = sorted(archive.infolist(), key=lambda member: -member.filename.count("/"))
-            members = {
-                PurePosixPath(member.filename).name: member for member in by_depth if not member.is_dir()
-            }
             for role, path in paths.items():
                 with blame("data", role):
-                    if path.name not in members:
-                        raise InputError(
-                            f"the competition has no file {path.name}. "
-                            f"End the path in one of: {listed(sorted(members))}."
-                        )
-                limits.check_unpacked(
-                    path.name, members[path.name].compress_size, members[path.name].file_size
-                )
-                drafts[path] = scratch / f"{role}.part"
-                with archive.open(members[path.name]) as packed, drafts[path].open("wb") as file:
-                    shutil.copyfileobj(packed, file)
+                    _extract(archive, path.name, drafts[path])
     except (zipfile.BadZipFile, zlib.error, EOFError, IsADirectoryError):
         raise PipelineError("Kaggle's archive arrived damaged, and nothing was changed. Try again.") from None
     return drafts
 
 
+def _extract(archive: zipfile.ZipFile, name: str, draft: Path) -> None:
+    """Many competitions zip each file again, as train.csv.zip or train.zip."""
+    members = _members(archive)
+    if name in members:
+        return _copy(archive, members[name], members[name].compress_size, draft)
+    for zipped in (f"{name}.zip", f"{Path(name).stem}.zip"):
+        if zipped in members:
+            packed_size, inner_file = members[zipped].compress_size, draft.with_suffix(".zip.part")
+            _copy(archive, members[zipped], packed_size, inner_file)
+            with zipfile.ZipFile(inner_file) as inner:
+                if member := _members(inner).get(name):
+                    return _copy(inner, member, packed_size, draft)
+    raise InputError(
+        f"the competition has no file {name}. End the path in one of: {listed(sorted(members))}."
+    )
+
+
+def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    """By file name. Of two with one name, the one nearer the top wins."""
+    deepest_first = sorted(archive.infolist(), key=lambda member: -member.filename.count("/"))
+    return {PurePosixPath(member.filename).name: member for member in deepest_first if not member.is_dir()}
+
+
+def _copy(archive: zipfile.ZipFile, member: zipfile.ZipInfo, packed_size: int, draft: Path) -> None:
+    """`packed_size` is what was downloaded, so that zipping twice cannot get round the limit."""
+    limits.check_unpacked(member.filename, packed_size, member.file_size)
+    with archive.open(member) as packed, draft.open("wb") as file:
+        shutil.copyfileobj(packed, file)
+
+
+def _status(path: Path, draft: Path) -> str:
+    if not path.exists():
+        return "written"
+    return "unchanged" if filecmp.cmp(path, draft, shallow=False) else "replaced"
+
+
 def _put_in_place(drafts: dict[Path, Path], force: bool) -> dict[str, str]:
-    fates = {
-        path: "written"
-        if not path.exists()
-        else "unchanged"
-        if filecmp.cmp(path, draft, shallow=False)
-        else "replaced"
-        for path, draft in drafts.items()
-    }
-    if not force and (differing := [path for path, fate in fates.items() if fate == "replaced"]):
+    statuses = {path: _status(path, draft) for path, draft in drafts.items()}
+    if not force and (differing := [path for path, status in statuses.items() if status == "replaced"]):
         raise InputError(
             f"your {listed(differing)} and Kaggle's differ, so nothing was changed. "
             "To take Kaggle's, add --force."
         )
     for path, draft in drafts.items():
-        if fates[path] != "unchanged":
+        if statuses[path] != "unchanged":
             draft.replace(path)
-    return {path.as_posix(): fate for path, fate in fates.items()}
+    return {path.as_posix(): status for path, status in statuses.items()}
