@@ -1,18 +1,105 @@
-"""`l2: auto`: the penalty that predicts best on inner folds of the training rows."""
+"""`l2: auto`: a penalty for each term, set from the training rows. evidence.py has the method."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace as with_settings
 
 from pipeline.arrays import Floats
+from pipeline.model.evidence import FIRST_PENALTY, GroupedProblem, maximise_evidence
 from pipeline.model.folds import deal
+from pipeline.model.outcomes import Outcomes
 from pipeline.model.problem import Problem
 from pipeline.model.settings import Settings
+from pipeline.model.solvers.blocked import BlockedObjective
 from pipeline.model.solvers.newton import auto
 
-PATH = (10000.0, 3000.0, 1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01)
+DOUBLE_PRECISION_CELLS = 1_000_000  # larger matrices are tuned in single precision, which halves the time
+WIDE = 200  # columns in a group, beyond which most are likely to be rare
+SHARES = (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)  # of a wide group's penalty, to be tried in turn
 INNER_FOLDS = 5
+ENOUGH_ROWS = 1500  # to tell one share from the next; once so many are scored, the other folds are skipped
+
+
+class Tuned(NamedTuple):
+    objective: BlockedObjective  # with the penalties in it
+    weights: Floats  # close to its optimum
+    typical: float  # the geometric mean of the penalties, each counted by its effective parameters
+
+
+def tune_penalties(problem: Problem, settings: Settings) -> Tuned:
+    """It takes no warm start, so that the penalties depend on the rows alone."""
+    objective = problem.objective(settings, 1.0)
+    grouped = grouped_problem(problem, objective)
+    weights = first_weights(objective)
+    if not problem.X.columns:
+        return Tuned(objective, weights, 1.0)
+    posterior = maximise_evidence(grouped, weights, np.full(grouped.groups.max() + 1, FIRST_PENALTY))
+
+    def penalised(penalties: Floats) -> BlockedObjective:
+        return replace(objective, l2=grouped.relative * penalties[grouped.groups] / problem.outcomes.total)
+
+    penalties = posterior.penalties
+    wide = grouped.sum_by_group(np.ones(len(grouped.groups))) > WIDE
+    if objective.family.classes and wide.any():
+        # The evidence is worked out as if the loss were a parabola. That is true of amounts, and of classes
+        # where each column has many rows. For rare levels and words it asks for too strong a penalty.
+        trials = [np.where(wide, share * penalties, penalties) for share in SHARES]
+        penalties = trials[_best_on_inner_folds([penalised(trial) for trial in trials], problem.outcomes)]
+    typical = np.exp(np.average(np.log(penalties), weights=posterior.parameters + 1e-12))
+    return Tuned(penalised(penalties), posterior.weights, float(typical))
+
+
+def grouped_problem(problem: Problem, objective: BlockedObjective) -> GroupedProblem:
+    """`objective` is the problem's, at any l2 above 0."""
+    assert objective.l2 is not None
+    bias, columns = int(objective.X.scaling.bias), problem.X.columns
+    given = np.zeros(columns, np.int64) if problem.penalty_groups is None else problem.penalty_groups
+    groups = np.unique(given, return_inverse=True)[1]
+    # Under `scale: none` the columns' penalties differ by their units. Within a group they still do.
+    logs = np.log(np.maximum(objective.l2[bias:], 1e-300))
+    relative = np.exp(logs - (np.bincount(groups, logs) / np.bincount(groups))[groups])
+    return GroupedProblem(
+        objective.X.written_out(np.float32 if problem.X.cells > DOUBLE_PRECISION_CELLS else np.float64),
+        objective.y,
+        objective.sample_weight * problem.outcomes.total,
+        objective.family,
+        np.pad(groups, (bias, 0), constant_values=-1),
+        np.pad(relative, (bias, 0)),
+    )
+
+
+def first_weights(objective: BlockedObjective) -> Floats:
+    """The best model that ignores the features."""
+    weights = np.zeros(objective.shape)
+    if objective.X.scaling.bias:
+        weights[..., 0] = objective.family.link(objective.y @ objective.sample_weight)
+    return weights
+
+
+def _best_on_inner_folds(objectives: list[BlockedObjective], outcomes: Outcomes) -> int:
+    """The place of the last objective that predicts better than the one before it."""
+    rows = len(outcomes.values)
+    units = np.arange(rows) if outcomes.groups is None else outcomes.groups
+    folds = np.random.default_rng(0).integers(INNER_FOLDS, size=units.max() + 1)[units]
+    scored = np.unique(folds)[: 1 + INNER_FOLDS * ENOUGH_ROWS // rows]
+    guesses: dict[int, Floats] = {}
+    best = np.inf
+    for place, whole in enumerate(objectives):
+        loss = 0.0
+        for fold in scored:
+            training = replace(whole, sample_weight=whole.sample_weight * (folds != fold))
+            guesses[fold] = auto(training, guesses.get(fold), 1e-4).weights
+            losses = whole.family.loss(training.logits(guesses[fold]), whole.y)
+            loss += float(losses @ (whole.sample_weight * (folds == fold)))
+        if loss >= best:
+            return place - 1
+        best = loss
+    return len(objectives) - 1
+
+
+PATH = (10000.0, 3000.0, 1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01)
 
 
 def choose_l2(problem: Problem, settings: Settings) -> float:
