@@ -59,8 +59,8 @@ def test_gradient_and_hessian_of_the_loss_match_finite_differences(classes, l2, 
     at = RANDOM.normal(size=objective.shape)
     assert check_gradient(lambda w: objective.at(w).loss, objective.gradient, at).passed
     along = RANDOM.normal(size=objective.shape)
-    bend = (hessian(objective, at) @ along.ravel()).reshape(at.shape)
-    assert check_gradient(lambda w: np.vdot(objective.gradient(w), along), lambda w: bend, at).passed
+    curvature = (hessian(objective, at) @ along.ravel()).reshape(at.shape)
+    assert check_gradient(lambda w: np.vdot(objective.gradient(w), along), lambda w: curvature, at).passed
 
 
 @pytest.mark.parametrize("error", [1e-4, np.nan])

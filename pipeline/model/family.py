@@ -7,7 +7,7 @@ family the derivative of a row's loss by z is mean(z) - y, so one gradient serve
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,7 @@ class Family(ABC):
     """The defaults are those of a family with one z for each row."""
 
     classes: int  # 0 for amounts
+    quadratic: ClassVar[bool] = False  # whether the loss has the same curvature everywhere
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -63,6 +64,10 @@ class Family(ABC):
     @abstractmethod
     def likeliest(self, z: Floats) -> Ints:
         """Each row's likeliest class. Amounts all count as class 0."""
+
+    def exact_errors(self, z: Floats, y: Floats) -> Floats:
+        """mean(z) - y, with all its digits even where a probability rounds to 1."""
+        return self.mean(z) - y
 
     def labels(self, y: Floats) -> Ints:
         """The class numbers that `targets` was given."""
@@ -104,6 +109,9 @@ class Binomial(Family):
     def curvature(self, z: Floats) -> Floats:
         return sigmoid_derivative(z)
 
+    def exact_errors(self, z: Floats, y: Floats) -> Floats:
+        return np.where(y == 1, -sigmoid(-z), sigmoid(z))
+
     def probabilities(self, z: Floats) -> Floats:
         return np.stack([sigmoid(-z), sigmoid(z)])
 
@@ -135,6 +143,10 @@ class Multinomial(Family):
         p = softmax(z)
         return p * (1 - p)
 
+    def exact_errors(self, z: Floats, y: Floats) -> Floats:
+        wrong = softmax(z) * (1 - y)
+        return np.asarray(wrong - y * wrong.sum(axis=0))
+
     def probabilities(self, z: Floats) -> Floats:
         return softmax(z)
 
@@ -155,7 +167,7 @@ class Multinomial(Family):
 
     def redundant(self, weights: Floats) -> Floats:
         """Adding one number to every class's weight changes no probability."""
-        return np.broadcast_to(weights.mean(axis=0), weights.shape)
+        return np.broadcast_to(weights.mean(axis=-2, keepdims=True), weights.shape)
 
 
 @dataclass(frozen=True)
@@ -163,6 +175,7 @@ class Gaussian(Family):
     """Linear regression: z is the expected amount, and the loss is half the squared error."""
 
     classes: int = field(default=0, init=False)
+    quadratic = True
 
     def targets(self, values: NDArray[Any]) -> Floats:
         return np.asarray(values, np.float64)

@@ -1,23 +1,29 @@
 """Fit a model: scale, solve, check the result, and return it in the columns' own units."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from pipeline.arrays import Floats
 from pipeline.errors import InputError
-from pipeline.model.descent import starting_weights
+from pipeline.model.descent import descend, starting_weights
 from pipeline.model.penalty import choose_l2
 from pipeline.model.problem import Problem
+from pipeline.model.scaling import Outlying
+from pipeline.model.separation import separating_columns
 from pipeline.model.settings import Settings
 from pipeline.model.solvers.blocked import BlockedObjective, Coefficients, Solution
 from pipeline.model.solvers.history import gradient_descent
 from pipeline.model.solvers.lbfgs import lbfgs
-from pipeline.model.solvers.newton import auto, full_newton
+from pipeline.model.solvers.newton import auto, full_newton, usable_start
 from pipeline.parallel import one_blas_thread
 
 __all__ = ["Coefficients", "Fit", "fit"]
+
+CONVERGED = 1e-8  # how far above the lowest loss gradient descent and L-BFGS may stop
 
 
 class _Start(Coefficients):
@@ -35,7 +41,11 @@ class Fit:
     l2: float
     optimum: float  # the lowest loss that there is to reach
     separating: tuple[int, ...]  # columns whose weights can grow for ever, each time lowering the loss
-    outlying: dict[int, tuple[int, float]]  # column: how many values its scale leaves out, and the farthest
+
+    @property
+    def outlying(self) -> Outlying:
+        """For each column whose scale leaves out far values: how many rows have one, and the farthest."""
+        return self.objective.outlying
 
     @property
     def coefficients(self) -> Coefficients:
@@ -89,71 +99,91 @@ class Fit:
 def fit(
     problem: Problem, settings: Settings, start: tuple[Floats, Floats] | None = None, final: bool = True
 ) -> Fit:
-    """`start` is a guess at the answer. It is used only where the answer cannot depend on it."""
+    """`start` is a guess at the answer: it may change the time taken, and nothing else. A fit that is not
+    `final`, such as a validation fold's, works out no more than its predictions and `converged` need."""
     with one_blas_thread():
         l2 = choose_l2(problem, settings) if settings.l2 == "auto" else settings.l2
         objective = problem.objective(settings, l2)
-        descending = settings.solver == "gradient_descent"
-        warm = (
-            objective.weights_of(Coefficients(*start))
-            if start is not None and l2 and not descending
-            else None
-        )
-        first = warm
-        if first is None:
-            first = starting_weights(settings.init if descending else "zeros", objective.shape, settings.seed)
         if settings.scale == "none":  # any other scale has met every cell already
             _check_finite(objective)
 
-        if settings.solver == "auto":
-            solution = best = auto(objective, warm, settings.tolerance)
-        elif settings.solver == "newton":
-            solution = best = full_newton(objective, first, settings.tolerance)
+        if settings.solver == "gradient_descent":
+            first = starting_weights(settings.init, objective.shape, settings.seed)
+            solution = gradient_descent(objective, first, settings.learning_rate, settings.steps)
         else:
-            if descending:
-                solution = gradient_descent(objective, first, settings.learning_rate, settings.steps)
-            else:
-                solution = lbfgs(objective, first, settings.tolerance)
-            best = auto(objective, None, None)
-            gap = solution.losses[-1] - best.losses[-1]
-            solution = solution._replace(converged=best.converged and gap <= (settings.tolerance or 1e-8))
+            first = np.zeros(objective.shape)
+            solution = _minimise(objective, settings, _guess(objective, start), final)
 
-        if not settings.l1:  # only differences between classes matter
-            solution = solution._replace(
-                weights=solution.weights - objective.family.redundant(solution.weights)
-            )
-        separable = objective.family.classes and not settings.penalised
-        separating = _pure_levels(objective) or _separating(objective, best) if separable else ()
-        return Fit(objective, first, solution, l2, best.losses[-1] * objective.y_scale**2, separating, {})
+        best, reference = solution, objective
+        if settings.solver == "gradient_descent" and not final and _still_falling(objective, solution):
+            return _result(objective, first, solution, l2, math.nan, ())
+        if settings.solver in ("gradient_descent", "lbfgs"):  # only Newton's method can tell what is left
+            reference = problem.objective(replace(settings, solver="auto"), l2)
+            reached = reference.weights_of(objective.coefficients(solution.weights))
+            best = auto(reference, reached, None, final)
+            solution = _checked(solution, best, settings)
+        return _result(objective, first, solution, l2, best.losses[-1], separating_columns(reference, best))
+
+
+def _minimise(objective: BlockedObjective, settings: Settings, guess: Floats | None, final: bool) -> Solution:
+    if settings.solver == "auto":
+        return auto(objective, guess, settings.tolerance, final)
+    start = usable_start(objective, guess) or objective.at(np.zeros(objective.shape))
+    if settings.solver == "newton":
+        return full_newton(objective, start, settings.tolerance, final)
+    return lbfgs(objective, start, settings.tolerance)
+
+
+def _guess(objective: BlockedObjective, start: tuple[Floats, Floats] | None) -> Floats | None:
+    """The start in the objective's units, if there is exactly one optimum for it to lead to. There may be
+    many without l2, and there is none if a class has no rows."""
+    if start is None or objective.l2 is None:
+        return None
+    if objective.family.classes and not ((objective.mean_y > 0) & (objective.mean_y < 1)).all():
+        return None
+    with np.errstate(all="ignore"):
+        guess = objective.weights_of(Coefficients(*start))
+        return guess - _redundant(objective, guess)
+
+
+def _redundant(objective: BlockedObjective, weights: Floats) -> Floats:
+    """Only differences between classes matter, so their weights are made to sum to 0. An l1 penalty
+    prefers a level of its own."""
+    redundant = objective.family.redundant(weights)
+    return redundant if objective.l1 is None else redundant * (objective.l1 == 0)
+
+
+def _still_falling(objective: BlockedObjective, solution: Solution) -> bool:
+    """Whether one more step of descent is enough to show that it has not converged."""
+    assert solution.rate is not None
+    with np.errstate(over="ignore", invalid="ignore"):
+        weights, _ = next(descend(objective, solution.weights, solution.rate), (solution.weights, 0))
+    return solution.losses[-1] - objective.loss(weights) > CONVERGED
+
+
+def _checked(solution: Solution, best: Solution, settings: Settings) -> Solution:
+    """Gradient descent ends where its steps do. L-BFGS is meant to reach the optimum, so if it has stalled,
+    as it does at a far value, Newton's steps are added to its own."""
+    if solution.losses[-1] - best.losses[-1] <= (settings.tolerance or CONVERGED):
+        return solution._replace(converged=best.converged)
+    if settings.solver == "lbfgs":
+        return best._replace(losses=solution.losses + best.losses[1:])
+    return solution
+
+
+def _result(
+    objective: BlockedObjective,
+    first: Floats,
+    solution: Solution,
+    l2: float,
+    optimum: float,
+    separating: tuple[int, ...],
+) -> Fit:
+    solution = solution._replace(weights=solution.weights - _redundant(objective, solution.weights))
+    return Fit(objective, first, solution, l2, optimum * objective.y_scale**2, separating)
 
 
 def _check_finite(objective: BlockedObjective) -> None:
     with np.errstate(all="ignore"):
         if not np.isfinite(objective.logits(np.ones(objective.X.columns))).all():
             raise InputError("the features hold NaN or infinity. Fill or remove those cells.")
-
-
-def _pure_levels(objective: BlockedObjective) -> tuple[int, ...]:
-    """The sparse indicators whose rows lack a class: separation's commonest cause, and plain to see."""
-    X, y = objective.X.raw, objective.y
-    if X.sparse is None or X.sparse.data.min(initial=0) < 0:
-        return ()
-    by_class = X.transposed_times((np.array([1 - y, y]) if y.ndim == 1 else y) * objective.sample_weight)[
-        :, X.split :
-    ]
-    return tuple((np.flatnonzero(by_class.any(axis=0) & ~by_class.all(axis=0)) + X.split).tolist())
-
-
-def _separating(objective: BlockedObjective, solution: Solution) -> tuple[int, ...]:
-    """At a true optimum Newton's steps shrink to nothing. Under separation the loss stops falling,
-    yet every step still moves some rows' logits by about 1, and its direction shows the culprits."""
-    for _ in range(2):
-        move = solution.last_move
-        if move is None or np.abs(objective.logits(move))[..., objective.sample_weight > 0].max() < 0.01:
-            return ()
-        solution = full_newton(objective, solution.weights, None)
-    move = solution.last_move
-    if move is None or np.abs(objective.logits(move)).max() < 0.1:
-        return ()
-    size = np.abs(np.atleast_2d(move)).max(axis=0)[objective.X.scaling.bias :]
-    return tuple(np.flatnonzero(size > 0.05 * size.max(initial=0)).tolist())

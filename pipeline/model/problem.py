@@ -16,6 +16,8 @@ from pipeline.model.settings import Settings
 from pipeline.model.solvers.blocked import BlockedObjective
 from pipeline.model.solvers.matrix import Matrix, Scaled
 
+WORKING_ROWS = 1000  # Newton's method and L-BFGS need only roughly standard units
+
 
 class Labels(NamedTuple):
     """What is known of the training rows besides their features."""
@@ -62,12 +64,16 @@ class Problem:
     def objective(self, settings: Settings, l2: float) -> BlockedObjective:
         X, outcomes = self.X, self.outcomes
         descending = settings.solver == "gradient_descent"
-        chosen = working = learn_scaling(settings.scale, X, outcomes.weights, settings.bias, self.preset)
-        if settings.scale != "standard" and not descending:
-            # The optimum is the same in any units, so these solvers work in roughly standard ones,
-            # and the chosen scale lives on in the penalty.
-            some = Matrix(X.dense[:: max(1, X.rows // 1000)], X.sparse)
-            working = learn_scaling("standard", some, None, settings.bias, self.preset)
+        chosen, outlying = learn_scaling(settings.scale, X, outcomes.weights, settings.bias, self.preset)
+        # The solver may work in other units than the chosen ones, which then live on in the penalty.
+        working = chosen
+        if descending and outlying:  # one rate serves all columns, and a far value would force it to 0
+            working, _ = learn_scaling(
+                "standard", X, outcomes.weights, settings.bias, self.preset, robust=False
+            )
+        elif settings.scale != "standard" and not descending:
+            some = Matrix(X.dense[:: max(1, X.rows // WORKING_ROWS)], X.sparse)
+            working, _ = learn_scaling("standard", some, None, settings.bias, self.preset)
         ratio = working.with_bias(0.0, chosen.scale / working.scale)
         total = outcomes.total
         sample_weight = (
@@ -83,6 +89,7 @@ class Problem:
             settings.l1 / y_scale / total * ratio if settings.l1 else None,
             y_shift,
             y_scale,
+            outlying,
         )
 
 

@@ -3,8 +3,7 @@
 It also has the l1 penalty, sum_j l1_j |w_j|, whose kink is not in the gradient: lasso.py deals with that.
 """
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,7 +11,8 @@ import numpy as np
 
 from pipeline.arrays import Floats, Ints
 from pipeline.model.objective import Objective
-from pipeline.model.solvers.matrix import Scaled
+from pipeline.model.scaling import Outlying
+from pipeline.model.solvers.matrix import Matrix, Scaled
 from pipeline.parallel import parallel_map
 
 
@@ -38,30 +38,46 @@ class Solution(NamedTuple):
     last_move: Floats | None = None
 
 
+class CarefulBlock(Objective):
+    def mean_gradient(self, z: Floats) -> Floats:
+        gradient: Floats = (self.family.exact_errors(z, self.y) * self.sample_weight) @ self.X
+        return gradient
+
+
 @dataclass(frozen=True)
 class BlockedObjective(Objective):
     X: Scaled
     l1: Floats | None = None
     y_shift: float = 0.0  # amounts are fitted as y = (amount - y_shift) / y_scale
     y_scale: float = 1.0
+    outlying: Outlying = field(default_factory=dict)
+    careful: bool = False  # whether to spend time on the digits that far values magnify
 
     @cached_property
     def blocks(self) -> list[Objective]:
-        parts = self.X.raw.blocks(self.outputs)
-        if len(parts) == 1:  # small enough that a scaled copy is cheaper than scaling on every visit
-            return [Objective(self.X.written_out(), self.y, self.sample_weight, self.family)]
-        return [
-            Objective(self.X.take(rows), self.y[..., rows], self.sample_weight[rows], self.family)
-            for rows in parts
-        ]
+        return [self.block(rows) for rows in self.X.raw.blocks(self.outputs)]
+
+    def block(self, rows: slice) -> Objective:
+        """Some of the rows, with no penalty."""
+        whole, scaling = rows == slice(0, self.X.rows), self.X.scaling
+        X = self.X if whole else self.X.take(rows)
+        # For a single block, a scaled copy is cheaper than scaling on every visit.
+        copied = whole or self.careful or scaling.has_far_origin
+        kind = CarefulBlock if self.careful else Objective
+        return kind(
+            X.written_out() if copied else X, self.y[..., rows], self.sample_weight[rows], self.family
+        )
 
     def at(self, weights: Floats) -> Point:
         """The loss and the gradient, from one reading of each block."""
         weights = np.asarray(weights)
 
         def visit(block: Objective) -> tuple[float, Floats]:
-            z = block.logits(weights)
-            return block.mean_loss(z), block.mean_gradient(z)
+            with np.errstate(
+                over="ignore", invalid="ignore"
+            ):  # the loss then shows that it is no step to take
+                z = block.logits(weights)
+                return block.mean_loss(z), block.mean_gradient(z)
 
         losses, gradients = zip(*parallel_map(visit, self.blocks), strict=True)
         gradient = sum(gradients[1:], gradients[0]) + self.penalty_gradient(weights)
@@ -70,6 +86,16 @@ class BlockedObjective(Objective):
     def gradient(self, weights: Floats) -> Floats:
         gradients = parallel_map(lambda block: block.mean_gradient(block.logits(weights)), self.blocks)
         return sum(gradients[1:], gradients[0]) + self.penalty_gradient(weights)
+
+    def gradient_terms(self, weights: Floats) -> Floats:
+        """What the mean loss's gradient would be if no row's term cancelled another's."""
+
+        def of_block(block: Objective) -> Floats:
+            X = block.X if isinstance(block.X, Matrix) else block.X.written_out()
+            errors = self.family.exact_errors(block.logits(weights), block.y)
+            return X.mapped(np.abs).transposed_times(np.abs(errors) * block.sample_weight)
+
+        return np.asarray(np.sum(parallel_map(of_block, self.blocks), axis=0))
 
     def logits(self, weights: Floats) -> Floats:
         return np.concatenate(parallel_map(lambda block: block.logits(weights), self.blocks), axis=-1)
@@ -83,9 +109,34 @@ class BlockedObjective(Objective):
 
     @property
     def loss_at_zero(self) -> float:
-        if self.family.classes:  # each is as likely as the next
-            return math.log(self.family.classes)
-        return self.mean_loss(np.zeros(()))
+        return self.mean_loss(np.zeros((*self.family.shape, 1)))
+
+    def baseline(self) -> Floats:
+        """The best weights that ignore the features."""
+        weights = np.zeros(self.shape)
+        if self.X.scaling.bias:
+            weights[..., 0] = self.family.link(self.mean_y)
+        return weights
+
+    @property
+    def baseline_loss(self) -> float:
+        if not self.X.scaling.bias:
+            return self.loss_at_zero
+        return self.mean_loss(self.family.link(self.mean_y)[..., None])
+
+    @cached_property
+    def mean_y(self) -> Floats:
+        return np.asarray(np.einsum("...i,i->...", self.y, self.sample_weight) / self.sample_weight.sum())
+
+    @property
+    def separable(self) -> bool:
+        """Whether there may be no optimum, because larger weights may always be better."""
+        return bool(self.family.classes) and self.l2 is None and self.l1 is None
+
+    @property
+    def size(self) -> int:
+        """The number of weights."""
+        return self.outputs * self.X.columns
 
     @property
     def outputs(self) -> int:

@@ -12,15 +12,17 @@ DAMPING = 1e-13  # keeps H invertible when columns duplicate one another
 
 
 class Exact:
-    """The whole Hessian, afresh at every point."""
+    """The whole Hessian, afresh at every point where it can differ."""
 
     H: Floats
 
     def __init__(self, objective: BlockedObjective) -> None:
-        self.objective = objective
+        self.objective, self.settled = objective, False
 
     def move_to(self, point: Point) -> None:
-        self.H = pin_class_sums(hessian(self.objective, point.weights), self.objective)
+        if not self.settled:
+            self.H = pin_class_sums(hessian(self.objective, point.weights), self.objective)
+        self.settled = self.objective.family.quadratic
 
     @property
     def centring(self) -> Centring:

@@ -1,5 +1,6 @@
 """The objective's second derivatives, as a matrix over the flattened weights."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from pipeline.model.solvers.blocked import BlockedObjective
 from pipeline.model.solvers.matrix import Matrix
 from pipeline.parallel import parallel_map, split
 
+MOST_PARTS = 8  # each part of the rows holds an H of its own until they are added
+
 
 def hessian(
     objective: BlockedObjective, weights: Floats, dtype: type[np.floating[Any]] = np.float64
@@ -19,18 +22,27 @@ def hessian(
         z = X.times(weights.astype(X.dense.dtype, copy=False)).astype(np.float64, copy=False)
         return objective.family.hessian(X, z, block.sample_weight)
 
-    def of_blocks(part: slice) -> Floats:
+    def of_part(part: slice) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):  # the caller checks single precision
-            return sum(map(of_block, objective.blocks[part]), np.zeros((weights.size, weights.size)))
+            return _sum(map(of_block, blocks[part]))
 
-    count = len(objective.blocks)
-    first, *rest = (
-        parallel_map(of_blocks, split(count, min(count, 8))) if count > 1 else [of_block(objective.blocks[0])]
-    )
-    H = sum(rest, first)
+    blocks = objective.blocks
+    # Each block writes a whole H, which is only worth it for at least as many rows as H has.
+    if len(blocks) > 2 and objective.X.rows < len(blocks) * weights.size:
+        pairs = 1 + objective.X.rows // (2 * weights.size)
+        blocks = [objective.block(rows) for rows in split(objective.X.rows, 2 * pairs)]
+    H = _sum(parallel_map(of_part, split(len(blocks), min(len(blocks), MOST_PARTS))))
     if objective.l2 is not None:
-        H.flat[:: len(H) + 1] += np.concatenate([objective.l2] * objective.outputs)
+        H.flat[:: len(H) + 1] += np.tile(objective.l2, objective.outputs)
     return H
+
+
+def _sum(matrices: Iterable[Floats]) -> Floats:
+    matrices = iter(matrices)
+    total = next(matrices).astype(np.float64, copy=False)
+    for matrix in matrices:
+        total += matrix
+    return total
 
 
 def pin_class_sums(H: Floats, objective: BlockedObjective) -> Floats:
@@ -39,10 +51,13 @@ def pin_class_sums(H: Floats, objective: BlockedObjective) -> Floats:
     Curvature put there makes H invertible, and changes no step: the gradient has no part along it.
     An l1 penalty does feel such a change, so its columns are left alone.
     """
-    classes = objective.outputs
-    if classes == 1:
+    outputs = objective.outputs
+    flat = objective.family.redundant(np.eye(outputs))  # projects the classes' weights onto that direction
+    if not flat.any():
         return H
-    stiffness = H.diagonal().reshape(objective.shape).mean(axis=0) / classes
+    diagonal = H.diagonal().reshape(objective.shape)
+    # A far value can make some classes' curvature so large that their mean would swamp the others'.
+    added = diagonal.min(axis=0) if objective.careful else diagonal.mean(axis=0)
     if objective.l1 is not None:
-        stiffness *= objective.l1 == 0
-    return H + np.kron(np.ones((classes, classes)), np.diag(stiffness))
+        added *= objective.l1 == 0
+    return H + np.kron(flat, np.diag(added))

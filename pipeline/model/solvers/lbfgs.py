@@ -3,13 +3,14 @@
 import numpy as np
 
 from pipeline.arrays import Floats
-from pipeline.model.solvers.blocked import BlockedObjective, Solution
+from pipeline.model.solvers.blocked import BlockedObjective, Point, Solution
 
 
-def lbfgs(objective: BlockedObjective, weights: Floats, tolerance: float | None) -> Solution:
+def lbfgs(objective: BlockedObjective, start: Point, tolerance: float | None) -> Solution:
     """As with gradient descent, whether it reached the optimum is for the caller to find out."""
     from scipy.optimize import minimize
 
+    weights = start.weights
     # L-BFGS starts out as if all columns curved alike, so stiff penalties are scaled away.
     units = np.ones(1) if objective.l2 is None else np.sqrt(1 + 4 * objective.l2)
 
@@ -17,7 +18,7 @@ def lbfgs(objective: BlockedObjective, weights: Floats, tolerance: float | None)
         point = objective.at(flat.reshape(weights.shape) / units)
         return point.loss, (point.gradient / units).ravel()
 
-    losses = [objective.at(weights).loss]
+    losses = [start.loss]
     result = minimize(
         loss_and_gradient,
         (weights * units).ravel(),

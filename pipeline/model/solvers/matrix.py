@@ -4,7 +4,9 @@ Weights have shape (columns,), or (classes, columns); the rows are always the la
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -16,6 +18,7 @@ from pipeline.parallel import split
 Sparse = Any  # a SciPy CSR array; SciPy is slow to import, so small tables never touch it
 
 BLOCK_CELLS = 2**19  # a block of this many numbers is still in the cache when it is read again
+FAR_ORIGIN = 1e5  # in a column's scales
 
 
 class Products(ABC):
@@ -103,12 +106,15 @@ class Matrix(Products):
             grams[k, :, m] = grams[m, :, k] = self.gram(factors[k] * factors[m])
         return grams
 
-    def squared(self) -> "Matrix":
+    def mapped(self, function: Callable[[Floats], Floats]) -> "Matrix":
+        """With a function of each cell in its place. The function must leave 0 as it is."""
         sparse = self.sparse
-        return Matrix(
-            self.dense**2,
-            None if sparse is None else _csr(sparse, sparse.data**2, sparse.indices, sparse.indptr),
-        )
+        if sparse is not None:
+            sparse = _csr(sparse, function(sparse.data), sparse.indices, sparse.indptr)
+        return Matrix(function(self.dense), sparse)
+
+    def squared(self) -> "Matrix":
+        return self.mapped(np.square)
 
     def mostly_full(self) -> bool:
         """Whether BLAS on all the cells beats sparse algebra on the stored ones."""
@@ -143,6 +149,11 @@ class Scaling:
     shift: Floats
     scale: Floats
     bias: bool
+
+    @cached_property
+    def has_far_origin(self) -> bool:
+        """Whether to shift a product, and not the cells before it, would lose too many digits."""
+        return bool((np.abs(self.shift) > FAR_ORIGIN * self.scale).any())
 
     def to_own_units(self, weights: Floats) -> tuple[Floats, Floats]:
         """The slopes and the bias that give the same logits from the unscaled columns."""

@@ -1,8 +1,11 @@
-"""Newton's method: jump to the bottom of the parabola that matches the objective here, and repeat."""
+"""Newton's method: jump to the minimum of the quadratic that matches the objective here, and repeat."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from pipeline.arrays import Floats
+from pipeline.model.solvers import choice
 from pipeline.model.solvers.blocked import BlockedObjective, Point, Solution
 from pipeline.model.solvers.curvature import Exact, Sampled
 from pipeline.model.solvers.implicit import Implicit
@@ -10,119 +13,157 @@ from pipeline.model.solvers.lasso import lasso_step
 from pipeline.model.solvers.twins import merge_twins
 
 MOST_STEPS = 200
-MOST_WEIGHTS = 2500  # for H to be formed at all
 SMALLEST_LOSS = 1e-3  # the tolerance is relative to the loss, which under separation heads for zero
+SUFFICIENT_FALL = 1e-4  # of the fall that the gradient predicts; the usual choice for Armijo's rule
+ROUNDING = 1 + 1e-15  # of a loss
+
+# A fit that needs more of these has met a far value, and starts again as a careful one.
+MOST_HALVINGS = 12  # of one step
+MOST_FALSE_STOPS = 3  # steps that predict no gain although the gradient is not zero
+CAREFUL_HALVINGS = 200  # enough for values of 1e60
+
+ROUGH_ROWS, ROUGH_ROWS_PER_COLUMN = 2000, 10  # the least that give a usable H for a rough start
+ROUGHEST = 0.01  # tolerance; a start that is rougher than this saves no step
+
+
+def auto(
+    objective: BlockedObjective, guess: Floats | None, tolerance: float | None, final: bool = True
+) -> Solution:
+    """Newton's method with the cheapest curvature that suits the data's shape."""
+    start = usable_start(objective, guess)
+    if choice.sampled_hessian_pays(objective):
+        curvature = Sampled(objective, choice.sample_rows(objective))
+        if start is None:
+            start = _rough_start(objective, curvature.sample)
+        solution = newton(
+            objective, start, curvature, tolerance or choice.default_tolerance(objective, final)
+        )
+        solution = _or_carefully(objective, solution, tolerance)
+    else:
+        solution = full_newton(objective, start or objective.at(objective.baseline()), tolerance, final)
+    if guess is None:  # the history starts from zeros
+        return solution._replace(losses=[objective.loss_at_zero, *solution.losses])
+    return solution
+
+
+def full_newton(
+    objective: BlockedObjective, start: Point, tolerance: float | None, final: bool = True
+) -> Solution:
+    """Newton's method on the curvature of all the rows."""
+    if choice.exact_hessian_pays(objective):
+        solution = newton(objective, start, Exact(objective), tolerance or choice.BEFORE_EXACT_STEP)
+        return _or_carefully(objective, solution, tolerance)
+    stop = tolerance or choice.default_tolerance(objective, final)
+    if merged := merge_twins(objective):
+        first = merged.objective.at(merged.gather(start.weights))
+        solution = merged.scatter(
+            newton(merged.objective, first, Implicit(merged.objective, merged.twins), stop)
+        )
+    else:
+        solution = newton(objective, start, Implicit(objective), stop)
+    return _or_carefully(objective, solution, tolerance)
+
+
+def usable_start(objective: BlockedObjective, guess: Floats | None) -> Point | None:
+    """The guess, unless it is worse than ignoring the features. Out there the probabilities are all 0 or
+    1, and the curvature, being 0, shows no way back."""
+    if guess is None:
+        return None
+    with np.errstate(all="ignore"):
+        start = objective.at(guess)
+    return start if start.loss <= objective.baseline_loss else None
 
 
 def newton(
-    objective: BlockedObjective, weights: Floats, curvature: Exact | Implicit, tolerance: float
+    objective: BlockedObjective, here: Point, curvature: Exact | Implicit, tolerance: float
 ) -> Solution:
-    here = objective.at(weights)
-    losses = [here.loss]
-    separable = objective.family.classes and objective.l2 is None and objective.l1 is None
-    # One row on the wrong side would cost at least its share of log 2.
-    all_right = 1e-3 * objective.sample_weight.min() if separable else 0
+    losses, false_stops = [here.loss], 0
+    # One row on the wrong side would cost at least log 2 times its sample weight.
+    all_right = SMALLEST_LOSS * objective.sample_weight.min() if objective.separable else 0
     for _ in range(MOST_STEPS):
         if here.loss < all_right:  # then larger weights are always better, and there is no optimum
             return Solution(here.weights, losses, False, last_move=here.weights)
         curvature.move_to(here)
         if objective.l1 is None:
             move = -curvature.solve(here.gradient)
+            move -= objective.family.redundant(move)
         else:
             move = lasso_step(here, curvature, objective.l1)
-        # The fall that the slope promises. Near the optimum, half of it is all there is left to gain.
-        promised = -float(np.vdot(here.gradient, move))
-        promised += objective.l1_penalty(here.weights) - objective.l1_penalty(here.weights + move)
-        if abs(promised) / 2 <= tolerance * max(here.loss, SMALLEST_LOSS):
-            return Solution(here.weights + move, losses, True, last_move=move)
-        there = _line_search(objective, here, move, promised)
-        if there is None:
+        # The fall that the gradient predicts. Near the optimum, half of it is all there is left to gain.
+        predicted = -float(np.vdot(here.gradient, move))
+        predicted += objective.l1_penalty(here.weights) - objective.l1_penalty(here.weights + move)
+        negligible = 2 * tolerance * max(here.loss, SMALLEST_LOSS)
+        if abs(predicted) <= negligible:
+            if _is_stationary(objective, here, negligible):
+                weights = _last_step(objective, here, move, negligible)
+                return Solution(weights, losses, True, last_move=move)
+            false_stops += 1
+        there = _line_search(objective, here, move, predicted)
+        if there is None or (false_stops > MOST_FALSE_STOPS and not objective.careful):
             break
         here = there
         losses.append(here.loss)
     return Solution(here.weights, losses, False)
 
 
-def _line_search(objective: BlockedObjective, here: Point, move: Floats, promised: float) -> Point | None:
-    """Shorten the move until the loss falls by a fair part of what was promised (Armijo's rule)."""
-    for length in (0.5**halvings for halvings in range(60 if promised > 0 else 0)):
+def _is_stationary(objective: BlockedObjective, here: Point, negligible: float) -> bool:
+    """Whether the gradient is as small as a negligible gain implies.
+
+    In standard units no column's curvature exceeds 1 + l2, so gradient^2 / (1 + l2) never exceeds the
+    predicted fall. A far value breaks that: its one row's curvature makes every step tiny, and so the
+    gain, until the row is fitted and its curvature is gone. A gradient is also as good as zero if it is
+    that small beside the terms that it is the sum of.
+    """
+    if objective.family.quadratic:  # the predicted fall is exact
+        return True
+    gradient = np.abs(here.gradient)
+    if objective.l1 is not None:
+        moving = np.abs(here.gradient + objective.l1 * np.sign(here.weights))
+        gradient = np.where(here.weights == 0, gradient - objective.l1, moving)
+    allowed = np.sqrt(negligible)
+    large = gradient > allowed * np.sqrt(1 if objective.l2 is None else 1 + objective.l2)
+    return not large.any() or bool(
+        (gradient <= allowed * objective.gradient_terms(here.weights))[large].all()
+    )
+
+
+def _last_step(objective: BlockedObjective, here: Point, move: Floats, negligible: float) -> Floats:
+    """It adds digits for free. But a far value can turn even so small a step into a large loss."""
+    weights = here.weights + move
+    if (objective.careful or objective.outlying) and not objective.loss(weights) <= here.loss + negligible:
+        return here.weights
+    return weights
+
+
+def _line_search(objective: BlockedObjective, here: Point, move: Floats, predicted: float) -> Point | None:
+    """Halve the move until the loss falls by a fair part of what was predicted (Armijo's rule)."""
+    if not predicted > 0:
+        return None
+    for halvings in range(CAREFUL_HALVINGS if objective.careful else MOST_HALVINGS):
+        length = 0.5**halvings
         there = objective.at(here.weights + length * move)
-        if there.loss <= here.loss * (1 + 1e-15) - 1e-4 * length * promised:
+        if there.loss <= here.loss * ROUNDING - SUFFICIENT_FALL * length * predicted:
             return there
     return None
 
 
-def hessian_fits(objective: BlockedObjective) -> bool:
-    """Whether forming and solving H costs less than the many products that conjugate gradients need."""
-    size = objective.X.columns * objective.outputs
-    raw = objective.X.raw
-    worth = 2 if raw.sparse is None else 0.1  # sparse columns make products cheaper, and H no smaller
-    return size <= 400 or (size <= MOST_WEIGHTS and size**2 <= worth * raw.cells * objective.outputs)
+def _or_carefully(objective: BlockedObjective, solution: Solution, tolerance: float | None) -> Solution:
+    """If the quick way failed, start again with no sample, no single precision and no rounded errors."""
+    if solution.converged or solution.last_move is not None or objective.careful:
+        return solution
+    objective = replace(objective, careful=True)
+    curvature = Exact(objective) if objective.size <= choice.MOST_WEIGHTS else Implicit(objective)
+    start = objective.at(objective.baseline())
+    return newton(objective, start, curvature, tolerance or choice.BEFORE_EXACT_STEP)
 
 
-def _one_hessian_pays(objective: BlockedObjective) -> bool:
-    """Whether to form H once and correct it from then on. It beats a fresh H at every step if there are
-    many rows. Against never forming it, costs are counted in products with H, of which a fit needs about
-    70, and twice that under l1."""
-    if hessian_fits(objective):
-        return len(objective.blocks) > 1
-    raw, size = objective.X.raw, objective.X.columns * objective.outputs
-    product = max(1, raw.cells * objective.outputs)
-    forming = 2 * product / raw.rows + 20 * size**2 / product
-    solving = size**3 / 10 / product
-    return size <= MOST_WEIGHTS and forming + solving <= (70 if objective.l1 is None else 140)
-
-
-def full_newton(objective: BlockedObjective, weights: Floats, tolerance: float | None) -> Solution:
-    """Newton's method on the true curvature. Its last step squares the error, so 1e-9 leaves none."""
-    if hessian_fits(objective):
-        return newton(objective, weights, Exact(objective), tolerance or 1e-9)
-    tolerance = tolerance or _loose_if_large(objective)
-    if merged := merge_twins(objective):
-        return merged.share_out(
-            newton(
-                merged.objective, merged.gather(weights), Implicit(merged.objective, merged.twins), tolerance
-            )
-        )
-    return newton(objective, weights, Implicit(objective), tolerance)
-
-
-def auto(objective: BlockedObjective, guess: Floats | None, tolerance: float | None) -> Solution:
-    """Newton's method with the cheapest curvature that suits the data's shape."""
-    weights = _bias_alone(objective) if guess is None else guess
-    if _one_hessian_pays(objective):
-        rows, columns = objective.X.rows, objective.X.columns
-        curvature = Sampled(
-            objective,
-            max(40 * columns, min(3 * rows // (20 + columns * objective.outputs // 8), 3000 * columns)),
-        )
-        weights = _rough_fit(curvature.sample, weights) if guess is None else guess
-        solution = newton(objective, weights, curvature, tolerance or _loose_if_large(objective))
-    else:
-        solution = full_newton(objective, weights, tolerance)
-    if guess is None:  # the history starts from zeros
-        solution.losses.insert(0, objective.loss_at_zero)
-    return solution
-
-
-def _bias_alone(objective: BlockedObjective) -> Floats:
-    """The best model that ignores the features: a first step that costs next to nothing."""
-    weights = np.zeros(objective.shape)
-    if objective.X.scaling.bias:
-        weights[..., 0] = objective.family.link(
-            np.einsum("...i,i->...", objective.y, objective.sample_weight)
-        )
-    return weights
-
-
-def _rough_fit(objective: BlockedObjective, weights: Floats) -> Floats:
-    """A start near the optimum of a sample, for the price of about one pass over all the rows."""
-    noise = weights.size / objective.X.rows
-    if not objective.X.raw.mostly_full():  # rare columns would keep a smaller sample from being small
-        return newton(objective, weights, Implicit(objective), min(noise, 0.01)).weights
-    return newton(objective, weights, Sampled(objective, max(2000, 10 * objective.X.columns)), noise).weights
-
-
-def _loose_if_large(objective: BlockedObjective) -> float:
-    """Digits cost passes over the data here, so large fits stop once they are well within 1e-8."""
-    return 1e-14 if objective.X.raw.cells < 1_000_000 and objective.X.rows < 20_000 else 5e-9
+def _rough_start(objective: BlockedObjective, sample: BlockedObjective) -> Point:
+    """Near the optimum of a sample, for the price of about one pass over all the rows."""
+    noise = sample.size / sample.X.rows  # how far the sample's optimum is from the true one, in loss
+    start = sample.at(objective.baseline())
+    if sample.X.raw.mostly_full():
+        rows = max(ROUGH_ROWS, ROUGH_ROWS_PER_COLUMN * sample.X.columns)
+        rough = newton(sample, start, Sampled(sample, rows), noise)
+    else:  # rare columns would keep a smaller sample from being small
+        rough = newton(sample, start, Implicit(sample), min(noise, ROUGHEST))
+    return usable_start(objective, rough.weights) or objective.at(objective.baseline())

@@ -13,6 +13,8 @@ from pipeline.arrays import Floats, Ints
 from pipeline.model.solvers.blocked import BlockedObjective, Solution
 from pipeline.model.solvers.matrix import Matrix, Scaled, Scaling
 
+MOST_DISTINCT = 0.8  # of the columns; with more, merging saves less than its copy of the data costs
+
 
 class Merged(NamedTuple):
     objective: BlockedObjective
@@ -23,7 +25,7 @@ class Merged(NamedTuple):
         sums = [np.bincount(self.stand_in, row) for row in np.atleast_2d(weights)]
         return np.reshape(sums, self.objective.shape)
 
-    def share_out(self, solution: Solution) -> Solution:
+    def scatter(self, solution: Solution) -> Solution:
         weights, move = (
             (part / self.twins)[..., self.stand_in] if part is not None else None
             for part in (solution.weights, solution.last_move)
@@ -40,10 +42,11 @@ def merge_twins(objective: BlockedObjective) -> Merged | None:
     first = raw.split + scaling.bias
     # Columns are twins if their products with two random vectors are the same to the last digit.
     probes = np.random.default_rng(0).random((2, raw.rows))
-    prints = raw.transposed_times(probes)[:, raw.split :] * (1 + scaling.scale[raw.split :])
-    order = np.argsort(prints[0])
-    is_new = np.append(True, np.diff(prints[:, order]).any(axis=0))
-    if is_new.mean() > 0.8:
+    fingerprints = raw.transposed_times(probes)[:, raw.split :] * (1 + scaling.scale[raw.split :])
+    order = np.argsort(fingerprints[0])
+    is_new = np.append(True, np.diff(fingerprints[:, order]).any(axis=0))
+    is_new[1:] |= np.diff(objective.l2[first:][order]) != 0  # unlike penalties would share it unevenly
+    if is_new.mean() > MOST_DISTINCT:
         return None
     leader = np.empty_like(order)
     leader[order] = np.minimum.reduceat(order, np.flatnonzero(is_new))[np.cumsum(is_new) - 1]
