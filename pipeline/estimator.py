@@ -1,5 +1,10 @@
-"""The model on plain arrays, with the interface that scikit-learn's tools expect."""
+"""The model on plain arrays, with the interface that scikit-learn's tools expect.
 
+scikit-learn is not needed. Its conventions fix the wording of some messages here.
+"""
+
+import inspect
+import sys
 import warnings
 from typing import Any, Self
 
@@ -7,28 +12,35 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pipeline.arrays import Floats, Ints
+from pipeline.arrays import Floats
 from pipeline.errors import InputError, listed, suggest
-from pipeline.model.family import family_for
+from pipeline.model.arguments import as_classes, as_matrix, as_weights, preset_scales
+from pipeline.model.family import Family, family_for
 from pipeline.model.fit import fit
-from pipeline.model.logistic import decide, probabilities
 from pipeline.model.outcomes import Outcomes
-from pipeline.model.problem import Labels, Problem
+from pipeline.model.problem import Problem
 from pipeline.model.settings import Settings
-from pipeline.model.solvers.matrix import Matrix
 
-DEFAULTS = msgspec.structs.asdict(Settings())
+DEFAULTS = msgspec.structs.asdict(Settings()) | {"scale": "auto"}
 
 
 class LogisticRegression:
     """Takes the keys of a config's `model` section: `LogisticRegression(l2=0, scale="none")`.
 
-    X is an array, a DataFrame of numbers or a SciPy sparse matrix. As in a config, true/false columns
-    and sparse 0/1 columns are not scaled. `coef_` and `intercept_` are in the columns' own units.
+    X is an array, a DataFrame of numbers or a SciPy sparse matrix. `scale="auto"` is `standard`, but `none`
+    for a sparse matrix, where scaling would free the rarest columns from the penalty. As in a config,
+    true/false columns and sparse 0/1 columns are never scaled. `coef_` and `intercept_` are in the columns'
+    own units.
     """
 
     def __init__(self, **model_keys: Any) -> None:
         self.set_params(**DEFAULTS | model_keys)
+
+    # scikit-learn and `help` read the keys from here.
+    __init__.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)]
+        + [inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=DEFAULTS[key]) for key in DEFAULTS]
+    )
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {key: getattr(self, key) for key in DEFAULTS}
@@ -40,23 +52,21 @@ class LogisticRegression:
         return self
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        settings = self._settings()
-        matrix, (classes, codes) = _matrix(X), _classes(y)
-        counts = None if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)
-        if len(codes) != matrix.rows:
-            raise InputError(f"X has {matrix.rows} rows but y has {len(codes)}. Give one label per row.")
-        if counts is not None and not (
-            counts.shape == codes.shape and counts.min() >= 0 < counts.sum() < np.inf
-        ):
-            raise InputError("sample_weight needs one finite weight per row, none negative and not all zero.")
-        preset = _preset_scales(X, matrix, settings, counts)
-        result = fit(Problem(matrix, Outcomes(codes, family_for(len(classes)), counts), preset), settings)
+        matrix = as_matrix(X)
+        if not matrix.columns:
+            shape = (matrix.rows, 0)
+            raise InputError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required. Add one.")
+        settings = self._settings(sparse=matrix.sparse is not None)
+        classes, labels = as_classes(y, matrix.rows)
+        weights = as_weights(sample_weight, labels)
+        outcomes = Outcomes(labels, family_for(len(classes)), weights)
+        result = fit(Problem(matrix, outcomes, preset_scales(X, matrix, settings.scale, weights)), settings)
 
-        slopes, bias = result.coefficients
-        self.coef_, self.intercept_, self.classes_ = np.atleast_2d(slopes), np.atleast_1d(bias), classes
+        coefficients, bias = result.coefficients
+        self.coef_, self.intercept_, self.classes_ = np.atleast_2d(coefficients), np.atleast_1d(bias), classes
         self.converged_, self.l2_, self.n_features_in_ = result.converged, result.l2, matrix.columns
         self.loss_history_, self.accuracy_history_ = result.losses, result.accuracies
-        self._names = list(X.columns) if hasattr(X, "columns") else None
+        self._names = list(getattr(X, "columns", []))
         if result.separating:
             names = listed(self._names[j] if self._names else f"column {j}" for j in result.separating)
             warnings.warn(
@@ -66,19 +76,33 @@ class LogisticRegression:
             warnings.warn("The fit stopped short of the optimum. Try solver='auto' and l2=1.", stacklevel=2)
         return self
 
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        names = getattr(self, "_names", [])
+        if not names or not all(isinstance(name, str) for name in names):
+            raise AttributeError("feature_names_in_ is set by a fit on a DataFrame with named columns.")
+        return np.array(names, dtype=object)
+
     def decision_function(self, X: Any) -> Floats:
         return self._logits(X).T
 
     def predict_proba(self, X: Any) -> Floats:
-        return probabilities(self._logits(X)).T
+        z = self._logits(X)
+        return self._family.probabilities(z).T
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """Minus the loss that each class would have: finite even where the probability rounds to 0."""
+        z, family = self._logits(X), self._family
+        each_class = (family.targets(np.array([label])) for label in range(family.classes))
+        return -np.column_stack([family.loss(z, y) for y in each_class])
 
     def predict(self, X: Any) -> NDArray[Any]:
-        codes = decide(self._logits(X))
-        return np.asarray(self.classes_[codes])
+        z = self._logits(X)
+        return np.asarray(self.classes_[self._family.likeliest(z)])
 
     def score(self, X: Any, y: ArrayLike, sample_weight: Floats | None = None) -> float:
         """Accuracy."""
-        return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
+        return float(np.average(self.predict(X) == np.asarray(y).ravel(), weights=sample_weight))
 
     def __repr__(self) -> str:
         changed = (f"{key}={value!r}" for key, value in self.get_params().items() if value != DEFAULTS[key])
@@ -94,11 +118,17 @@ class LogisticRegression:
             input_tags=InputTags(sparse=True),
         )
 
-    def _settings(self) -> Settings:
+    @property
+    def _family(self) -> Family:
+        return family_for(len(self.classes_))
+
+    def _settings(self, sparse: bool) -> Settings:
         plain = {
             key: value.item() if isinstance(value, np.generic) else value
             for key, value in self.get_params().items()
         }
+        if plain["scale"] == "auto":
+            plain["scale"] = "none" if sparse else "standard"
         try:
             return msgspec.convert(plain, Settings)
         except msgspec.ValidationError as error:
@@ -106,75 +136,26 @@ class LogisticRegression:
 
     def _logits(self, X: Any) -> Floats:
         if not hasattr(self, "coef_"):
-            raise InputError("This LogisticRegression is not fitted yet. Call fit first.")
-        if self._names and hasattr(X, "columns"):
+            raise _not_fitted()
+        if self._names and hasattr(X, "columns") and list(X.columns) != self._names:
             if absent := [name for name in self._names if name not in X.columns]:
                 raise InputError(f"X lacks columns that the model was fitted on: {listed(absent)}.")
             X = X[self._names]
-        matrix = _matrix(X)
+        matrix = as_matrix(X)
         if matrix.columns != self.n_features_in_:
             raise InputError(
-                f"X has {matrix.columns} columns, but the model was fitted on {self.n_features_in_}."
+                f"X has {matrix.columns} features, but LogisticRegression is expecting "
+                f"{self.n_features_in_} features as input. Give it the columns that it was fitted on."
             )
         with np.errstate(invalid="ignore"):
             z = matrix.times(self.coef_) + self.intercept_[:, None]
         if not np.isfinite(z).all():
             raise InputError("X holds NaN or infinity. Fill or remove those cells.")
-        return z[0] if len(z) == 1 else z
+        return z.reshape(*self._family.shape, matrix.rows)
 
 
-def _matrix(X: Any) -> Matrix:
-    if hasattr(X, "tocsr"):
-        from scipy.sparse import csr_array
-
-        return Matrix(np.empty((X.shape[0], 0)), csr_array(X, dtype=np.float64))
-    try:
-        dense = np.asarray(X, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"X must hold only numbers ({error}). For text columns, use pipeline.run.") from None
-    if dense.ndim != 2:
-        raise InputError(f"X must have rows and columns, but its shape is {dense.shape}. Reshape it.")
-    return Matrix(dense)
-
-
-def _classes(y: ArrayLike) -> tuple[NDArray[Any], Ints]:
-    labels = np.ravel(y)
-    if labels.dtype.kind in "biuf" and len(labels):  # two numbers need no sorting
-        low, high = labels.min(), labels.max()
-        is_high = labels == high
-        if low < high and (is_high | (labels == low)).all():
-            return np.array([low, high]), is_high.view(np.int8)
-    try:
-        classes = np.unique(labels)
-    except TypeError:
-        raise InputError(
-            "y has missing labels, or labels of mixed types. Remove or mend those rows."
-        ) from None
-    if (classes != classes).any():
-        raise InputError("y has missing labels. Remove those rows.")
-    Labels.check_classes(classes, "y")
-    return classes, np.searchsorted(classes, labels)
-
-
-def _preset_scales(X: Any, matrix: Matrix, settings: Settings, counts: Floats | None) -> Floats:
-    sparse = matrix.sparse
-    if sparse is None:
-        types = X.dtypes if hasattr(X, "columns") else [getattr(X, "dtype", float)]
-        return np.where(
-            [str(kind).startswith("bool") for kind in types], 1.0, np.full(matrix.columns, np.nan)
-        )
-    numeric = np.unique(sparse.indices[(sparse.data != 1) & (sparse.data != 0)])
-    scales = np.ones(matrix.columns)
-    if not np.isfinite(sparse.data).all():
-        raise InputError("X holds NaN or infinity. Fill or remove those cells.")
-    if len(numeric) and settings.scale != "none":
-        columns = sparse[:, numeric]
-        share = np.full(matrix.rows, 1 / matrix.rows) if counts is None else counts / counts.sum()
-        if settings.scale == "max_abs":
-            spreads = abs(columns).max(axis=0).toarray().ravel()
-        else:
-            squares = share @ columns.power(2)
-            variances = squares - (share @ columns) ** 2
-            spreads = np.sqrt(np.where(variances > 1e-12 * squares, variances, 1.0))
-        scales[numeric] = spreads
-    return scales
+def _not_fitted() -> InputError:
+    """It is scikit-learn's error too, for any program that has imported that to catch it."""
+    theirs = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", ValueError)
+    kind: type[InputError] = type("NotFittedError", (InputError, theirs), {})
+    return kind("This LogisticRegression is not fitted yet. Call fit first.")

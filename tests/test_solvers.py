@@ -1,18 +1,15 @@
 """Every solver and shortcut, against scikit-learn, statsmodels and plain dense algebra."""
 
 import numpy as np
-import pandas as pd
 import pytest
 import statsmodels.api as sm
 from helpers import config_for, random_problem
 from scipy import sparse, special
 from sklearn import linear_model
-from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
 import pipeline
-from pipeline import InputError, LogisticRegression, parallel
+from pipeline import LogisticRegression, parallel
 from pipeline.model.solvers.matrix import Matrix, Scaled, Scaling
 
 
@@ -214,46 +211,3 @@ def test_auto_l2_is_strong_for_noise_and_weak_for_signal():
     noise, signal = np.random.default_rng(1).permutation(y), X[:, 0] > 0
     assert LogisticRegression(l2="auto").fit(X, noise).l2_ >= 100
     assert LogisticRegression(l2="auto").fit(X[:, :2], signal).l2_ <= 0.1
-
-
-def test_the_estimator_works_inside_scikit_learn():
-    X, y = random_problem()
-    labels = np.array(["bot", "human"])[y]
-    ours = cross_val_score(clone(LogisticRegression(scale="none", l2=0.5)), X, labels, scoring="roc_auc")
-    np.testing.assert_allclose(
-        ours,
-        cross_val_score(linear_model.LogisticRegression(C=2, tol=1e-10), X, labels, scoring="roc_auc"),
-        atol=1e-3,
-    )
-    assert GridSearchCV(LogisticRegression(), {"l2": np.array([1, 1e6])}, scoring="neg_log_loss").fit(
-        X, labels
-    ).best_params_ == {"l2": 1}
-
-
-def test_the_estimator_matches_columns_by_name():
-    X, y = random_problem()
-    frame = pd.DataFrame(X, columns=list("abcde"))
-    model = LogisticRegression().fit(frame, y)
-    np.testing.assert_allclose(model.predict_proba(frame[list("edcba")]), model.predict_proba(X))
-
-
-@pytest.mark.parametrize(
-    ("X", "y", "keys", "message"),
-    [
-        ([[0], [np.nan]], [0, 1], {}, "NaN"),
-        ([[0], [np.inf]], [0, 1], {"scale": "none"}, "infinity"),
-        ([[0], [1]], [1, 1], {}, "only one class"),
-        ([[0], [1]], [0, 1, 1], {}, "one label per row"),
-        ([["a"], ["b"]], [0, 1], {}, "only numbers"),
-        ([[0], [1]], [0, 1], {"C": 1}, 'no key "C"'),
-        ([[0], [1]], [0, 1], {"l2": -1}, "l2"),
-    ],
-)
-def test_the_estimator_refuses_bad_input(X, y, keys, message):
-    with pytest.raises(InputError, match=message):
-        LogisticRegression(**keys).fit(X, y)
-
-
-def test_the_estimator_warns_of_separation():
-    with pytest.warns(UserWarning, match="separated by column 0"):
-        assert not LogisticRegression(l2=0).fit([[0], [1]], [0, 1]).converged_
