@@ -104,9 +104,11 @@ def test_repeats_do_not_shrink_the_standard_error():
 
 
 def test_auto_l2_is_chosen_inside_each_fold(monkeypatch):
-    seen, choose = [], fit.choose_l2
+    seen, choose = [], fit.tune_penalties
     monkeypatch.setattr(
-        fit, "choose_l2", lambda problem, settings: seen.append(problem.X.rows) or choose(problem, settings)
+        fit,
+        "tune_penalties",
+        lambda problem, settings: seen.append(problem.X.rows) or choose(problem, settings),
     )
     X, y = random_problem(100, 1)
     pipeline.run(

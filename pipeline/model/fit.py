@@ -1,16 +1,16 @@
 """Fit a model: scale, solve, check the result, and return it in the columns' own units."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import msgspec
 import numpy as np
-from msgspec.structs import replace
 
 from pipeline.arrays import Floats
 from pipeline.errors import InputError
 from pipeline.model.descent import descend, starting_weights
-from pipeline.model.penalty import choose_l2
+from pipeline.model.penalty import tune_penalties
 from pipeline.model.problem import Problem
 from pipeline.model.scaling import Outlying
 from pipeline.model.separation import separating_columns
@@ -18,6 +18,7 @@ from pipeline.model.settings import Settings
 from pipeline.model.solvers.blocked import BlockedObjective, Coefficients, Solution
 from pipeline.model.solvers.history import gradient_descent
 from pipeline.model.solvers.lbfgs import lbfgs
+from pipeline.model.solvers.matrix import Matrix
 from pipeline.model.solvers.newton import auto, full_newton, usable_start
 from pipeline.parallel import one_blas_thread
 
@@ -102,27 +103,46 @@ def fit(
     """`start` is a guess at the answer: it may change the time taken, and nothing else. A fit that is not
     `final`, such as a validation fold's, works out no more than its predictions and `converged` need."""
     with one_blas_thread():
-        l2 = choose_l2(problem, settings) if settings.l2 == "auto" else settings.l2
-        objective = problem.objective(settings, l2)
-        if settings.scale == "none":  # any other scale has met every cell already
-            _check_finite(objective)
-
-        if settings.solver == "gradient_descent":
-            first = starting_weights(settings.init, objective.shape, settings.seed)
-            solution = gradient_descent(objective, first, settings.learning_rate, settings.steps)
+        if settings.scale == "none":  # any other scale meets every cell anyway
+            _check_finite(problem.X)
+        for_newton = msgspec.structs.replace(settings, solver="auto")
+        guess: Floats | None
+        if settings.l2 == "auto":
+            objective, guess, l2 = tune_penalties(problem, for_newton)
         else:
-            first = np.zeros(objective.shape)
-            solution = _minimise(objective, settings, _guess(objective, start), final)
+            objective, l2 = problem.objective(for_newton, settings.l2), settings.l2
+            guess = _guess(objective, start)
+        if settings.solver == "gradient_descent":
+            return _by_descent(problem, settings, objective, l2, final)
 
-        best, reference = solution, objective
-        if settings.solver == "gradient_descent" and not final and _still_falling(objective, solution):
-            return _result(objective, first, solution, l2, math.nan, ())
-        if settings.solver in ("gradient_descent", "lbfgs"):  # only Newton's method can tell what is left
-            reference = problem.objective(replace(settings, solver="auto"), l2)
-            reached = reference.weights_of(objective.coefficients(solution.weights))
-            best = auto(reference, reached, None, final)
-            solution = _checked(solution, best, settings)
-        return _result(objective, first, solution, l2, best.losses[-1], separating_columns(reference, best))
+        solution = best = _minimise(objective, settings, guess, final)
+        if settings.solver == "lbfgs":
+            # Only Newton's method can tell what is left to gain. It goes on where L-BFGS has stalled.
+            best = auto(objective, solution.weights, None, final)
+            if solution.losses[-1] - best.losses[-1] > (settings.tolerance or CONVERGED):
+                solution = Solution(best.weights, solution.losses + best.losses[1:], False)
+            solution = solution._replace(converged=best.converged)
+        separating = separating_columns(objective, best)
+        return _result(objective, np.zeros(objective.shape), solution, l2, best.losses[-1], separating)
+
+
+def _by_descent(
+    problem: Problem, settings: Settings, standard: BlockedObjective, l2: float, final: bool
+) -> Fit:
+    """Descent's path depends on the units, so it takes the objective in those that `scale` chooses."""
+    objective = problem.objective(settings, 0.0)
+    if standard.l2 is not None:
+        ratio = standard.X.scaling.scale / objective.X.scaling.scale
+        objective = replace(objective, l2=standard.l2 * objective.X.scaling.with_bias(0.0, ratio**2))
+    first = starting_weights(settings.init, objective.shape, settings.seed)
+    solution = gradient_descent(objective, first, settings.learning_rate, settings.steps)
+    if not final and _still_falling(objective, solution):
+        return _result(objective, first, solution, l2, math.nan, ())
+
+    best = auto(standard, standard.weights_of(objective.coefficients(solution.weights)), None, final)
+    optimum = best.losses[-1]
+    solution = solution._replace(converged=best.converged and solution.losses[-1] - optimum <= CONVERGED)
+    return _result(objective, first, solution, l2, optimum, separating_columns(standard, best))
 
 
 def _minimise(objective: BlockedObjective, settings: Settings, guess: Floats | None, final: bool) -> Solution:
@@ -161,16 +181,6 @@ def _still_falling(objective: BlockedObjective, solution: Solution) -> bool:
     return solution.losses[-1] - objective.loss(weights) > CONVERGED
 
 
-def _checked(solution: Solution, best: Solution, settings: Settings) -> Solution:
-    """Gradient descent ends where its steps do. L-BFGS is meant to reach the optimum, so if it has stalled,
-    as it does at a far value, Newton's steps are added to its own."""
-    if solution.losses[-1] - best.losses[-1] <= (settings.tolerance or CONVERGED):
-        return solution._replace(converged=best.converged)
-    if settings.solver == "lbfgs":
-        return best._replace(losses=solution.losses + best.losses[1:])
-    return solution
-
-
 def _result(
     objective: BlockedObjective,
     first: Floats,
@@ -183,7 +193,7 @@ def _result(
     return Fit(objective, first, solution, l2, optimum * objective.y_scale**2, separating)
 
 
-def _check_finite(objective: BlockedObjective) -> None:
+def _check_finite(X: Matrix) -> None:
     with np.errstate(all="ignore"):
-        if not np.isfinite(objective.logits(np.ones(objective.X.columns))).all():
+        if not np.isfinite(X.times(np.ones(X.columns))).all():
             raise InputError("the features hold NaN or infinity. Fill or remove those cells.")
