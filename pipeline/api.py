@@ -10,10 +10,11 @@ from pipeline import stages
 from pipeline.config.source import Source, read_config
 from pipeline.config.write import flow
 from pipeline.evaluation import ablate as ablation
-from pipeline.notebook import RunView
+from pipeline.notebook import RunView, for_python
 from pipeline.runs.compare import Comparison
 from pipeline.runs.record import find_folder
 from pipeline.runs.run import Run
+from pipeline.runs.tables import prepared_table
 
 ConfigLike = str | os.PathLike[str] | Mapping[str, Any]
 Overrides = Sequence[str] | Mapping[str, Any]
@@ -39,7 +40,9 @@ def compare(before: RunLike, after: RunLike) -> Comparison:
 
 def prepare(config: ConfigLike, set: Overrides = (), test: bool = False) -> pd.DataFrame:
     """The training rows, or the test rows, after the config's steps."""
-    return stages.prepared_table(_source(config, set), test).to_frame()
+    source = _source(config, set)
+    with source.placing_errors():
+        return for_python(prepared_table(stages.load_and_prepare(source, everything=True), test))
 
 
 def ablate(config: ConfigLike, set: Overrides = ()) -> pd.DataFrame:

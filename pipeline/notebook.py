@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from pipeline.data.columns import to_list
 from pipeline.data.submission import plain_form
 from pipeline.report.page import render_card, write_report
 from pipeline.runs.run import Run
@@ -42,18 +43,12 @@ class RunView(Run):
     @property
     def out_of_fold(self) -> pd.DataFrame:
         """Each training row's label, and its probabilities from the model that did not see it."""
-        if "logits" not in self.arrays:
+        if self.predictions is None:
             return pd.DataFrame({})
-        schema = self.model.schema
-        chances = plain_form(schema, per_class=True).fill(None, self.arrays["logits"], 0.5)
-        labels = np.array(schema.classes)[self.arrays["labels"]]
-        return pd.DataFrame(
-            {
-                "fold": self.arrays["folds"],
-                schema.target: labels,
-                **{name: cells.to_pandas() for name, cells in chances.items()},
-            }
-        )
+        target = self.model.target
+        chances = plain_form(self.model.schema, per_class=True).fill(None, self.predictions)
+        known = pd.DataFrame({"fold": self.arrays["folds"], target.name: target.decode(self.outcomes.values)})
+        return for_python(known.join(chances))
 
     @property
     def examples(self) -> pd.DataFrame:
@@ -84,12 +79,7 @@ class RunView(Run):
             if isinstance(rows, str | os.PathLike)
             else pd.DataFrame([rows] if _is_one_row(rows) else rows)
         )
-        frame = pd.DataFrame(
-            {
-                name: cells.to_pandas()
-                for name, cells in self.predict_columns(given, probabilities, []).items()
-            }
-        )
+        frame = for_python(self.predict_table(given, probabilities)[0])
         return frame if isinstance(given, Path) else frame.set_axis(given.index)
 
     def explain(self, row_id: object) -> pd.DataFrame:
@@ -108,6 +98,12 @@ class RunView(Run):
 
     def _repr_html_(self) -> str:
         return render_card(self)
+
+
+def for_python(table: pd.DataFrame) -> pd.DataFrame:
+    """With text as pandas' own strings, which take any new value."""
+    texts = table.select_dtypes(["category", "string"])
+    return table.assign(**{name: pd.Series(to_list(table[name])) for name in texts.columns})
 
 
 def _is_one_row(rows: Any) -> bool:

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from pipeline.config.check import check
-from pipeline.data.column import Column
-from pipeline.data.table import Table
+from pipeline.data.columns import column_of, table_of
+from pipeline.data.target import Target
 from pipeline.features.prepare import prepare
 from pipeline.features.steps import Step, Training
-from pipeline.model.problem import Labels
+from pipeline.model.outcomes import Outcomes
 
 ROOT = Path(__file__).resolve().parent.parent
 TRAIN, TEST = "data/raw/titanic/train.csv", "data/raw/titanic/test.csv"
@@ -33,15 +33,16 @@ def config_for(frame, features=None, test=None, data=None, **sections):
 
 
 def table(**columns):
-    return Table(
-        {name: Column.of(list(values)) for name, values in columns.items()}, len(next(iter(columns.values())))
+    return table_of(
+        {name: column_of(list(values)) for name, values in columns.items()}, len(next(iter(columns.values())))
     )
 
 
 def training(rows, y=None, others=()):
-    codes = np.arange(rows.rows) % 2 if y is None else np.asarray(y)
+    codes = np.arange(len(rows)) % 2 if y is None else np.asarray(y)
     classes = max(2, codes.max(initial=0) + 1)
-    return Training(rows, Labels(codes, classes), [str(label) for label in range(classes)], list(others))
+    target = Target("y", [str(label) for label in range(classes)])
+    return Training(rows, Outcomes(codes, target.family), target, list(others))
 
 
 def prepared(steps, rows, y=None, others=()):

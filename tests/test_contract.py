@@ -6,15 +6,19 @@ import pytest
 from helpers import table, training
 
 from pipeline.config.check import check
+from pipeline.data.columns import kind_of, take_rows, to_list
 from pipeline.data.dataset import Schema
 from pipeline.data.types import ColumnType
+from pipeline.evaluation.decision import Rule
+from pipeline.features.design import build_matrix
+from pipeline.features.linear import fit_linear, learn_features
 from pipeline.features.prepare import prepare
-from pipeline.features.scorer import learn_features, train
 from pipeline.features.steps import Step
 from pipeline.features.terms import Term
 from pipeline.model.settings import Settings
 from pipeline.options import as_written
-from pipeline.runs.model import Model, read_model
+from pipeline.runs.model import Model
+from pipeline.runs.model_file import read_model, to_json
 
 STEPS = [
     {"encode": {"name": "new", "column": "c", "values": {"a": 1, "b": 2}, "default": 0}},
@@ -65,15 +69,12 @@ def columns(seed=0):
 
 
 def fitted(case, rows=None, l2=1.0):
-    rows = rows or table(**columns())
+    rows = table(**columns()) if rows is None else rows
     ready = prepare(check(case[0], list[Step]), training(rows))
-    scorer = train(
-        learn_features([check(case[1], Term)], ready.ready.table), ready.ready.labels, Settings(l2=l2)
-    ).scorer
-    schema = Schema(
-        "y", ["0", "1"], None, {name: ColumnType(rows[name].kind) for name in rows.columns}, None, None
-    )
-    return Model(schema, ready.fitted, scorer, [np.zeros(())], 0.5)
+    learned, settings = learn_features([check(case[1], Term)], ready.ready.table), Settings(l2=l2)
+    linear, _ = fit_linear(build_matrix(learned, ready.ready.outcomes, settings), settings)
+    types = {name: ColumnType(kind_of(rows[name])) for name in rows.columns}
+    return Model(Schema(ready.ready.target, None, types, None, None), ready.fitted, linear, Rule())
 
 
 def test_every_step_and_term_is_covered():
@@ -105,7 +106,7 @@ class TestContract:
     @pytest.mark.parametrize("name", "xkfct")
     def test_an_all_missing_column_does_no_harm(self, case, name):
         rows = table(**columns())
-        blank = rows.with_columns({name: rows[name].blanked(np.ones(ROWS, bool))})
+        blank = rows.assign(**{name: rows[name].mask(np.ones(ROWS, bool))})
         assert np.isfinite(fitted(case).logits(blank)).all()
         assert np.isfinite(fitted(case, blank).logits(rows)).all()
 
@@ -113,18 +114,18 @@ class TestContract:
         rows = table(**columns())
         first = fitted(case, rows)
         first.logits(rows)
-        assert {name: rows[name].to_list() for name in rows.columns} == columns()
-        assert first.to_json() == fitted(case, rows).to_json()
+        assert {name: to_list(rows[name]) for name in rows.columns} == columns()
+        assert to_json(first) == to_json(fitted(case, rows))
 
     def test_it_survives_saving(self, case, tmp_path):
         model, new = fitted(case), table(**columns(1))
-        (tmp_path / "model.json").write_bytes(model.to_json())
+        (tmp_path / "model.json").write_bytes(to_json(model))
         assert (read_model(tmp_path / "model.json").logits(new) == model.logits(new)).all()
 
     def test_it_has_a_name_for_each_weight_and_writes_itself_back(self, case):
-        scorer = fitted(case).scorer
-        names = scorer.features[0].names()
-        assert len(set(names)) == len(names) == scorer.weights[0][:-1].size
+        linear = fitted(case).predictor
+        names = linear.features[0].names()
+        assert len(set(names)) == len(names) == linear.weights[0][:-1].size
         for entry, family in ((case[1], Term), *((step, Step) for step in case[0])):
             assert check(as_written(check(entry, family)), family) == check(entry, family)
 
@@ -134,7 +135,7 @@ def test_a_fold_is_prepared_as_if_its_rows_were_all_there_is(step):
     rows, test = table(**columns()), table(**columns(1))
     steps = check([{"fill": {"column": "k", "with": "mean"}}, step], list[Step])
     kept, held = np.arange(60), np.arange(60, ROWS)
-    fold, held_table = prepare(steps, training(rows, others=[test])).fold(kept, held)
-    alone = prepare(steps, training(rows.take(kept), others=[rows.take(held), test])).ready
-    assert fold.table["new"].to_list() == alone.table["new"].to_list()
-    assert held_table["new"].to_list() == alone.others[0]["new"].to_list()
+    fold, held_table = prepare(steps, training(rows, others=[test])).fold(kept, held, ["new"])
+    alone = prepare(steps, training(take_rows(rows, kept), others=[take_rows(rows, held), test])).ready
+    assert to_list(fold.table["new"]) == to_list(alone.table["new"])
+    assert to_list(held_table["new"]) == to_list(alone.others[0]["new"])

@@ -5,6 +5,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pipeline import InputError
+from pipeline.data.columns import kind_of, take_rows, to_list
 from pipeline.features.expressions import evaluate
 from pipeline.features.expressions.functions import FUNCTIONS
 
@@ -58,7 +59,7 @@ ROWS = table(x=[4, None], z=[0, 2], t=["B/12/\u015a", None], f=[True, False], **
     ],
 )
 def test_values(expression, values):
-    assert evaluate(expression, ROWS).to_list() == values
+    assert to_list(evaluate(expression, ROWS)) == values
 
 
 @pytest.mark.parametrize(
@@ -123,7 +124,7 @@ ARITHMETIC = st.recursive(
 
 @given(ARITHMETIC)
 def test_arithmetic_agrees_with_python(expression):
-    assert evaluate(expression, ROWS).to_list()[0] == eval(expression, {"x": 4, "z": 0})
+    assert to_list(evaluate(expression, ROWS))[0] == eval(expression, {"x": 4, "z": 0})
 
 
 ATOMS = [
@@ -185,10 +186,10 @@ def answer_or_own_error(expression):
         column = evaluate(expression, ROWS)
     except InputError:
         return
-    assert len(column.to_list()) == 2
-    assert column.kind == "text" or not np.isinf(column.values).any()
-    alone = [evaluate(expression, ROWS.take(np.array([row]))).to_list()[0] for row in range(2)]
-    assert alone == column.to_list()
+    assert len(to_list(column)) == 2
+    assert kind_of(column) != "number" or not np.isinf(column).any()
+    alone = [to_list(evaluate(expression, take_rows(ROWS, np.array([row]))))[0] for row in range(2)]
+    assert alone == to_list(column)
 
 
 @settings(max_examples=400)

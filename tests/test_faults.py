@@ -5,8 +5,6 @@ import json
 import os
 import subprocess
 import sys
-import threading
-import time
 import zipfile
 from pathlib import Path
 
@@ -17,7 +15,6 @@ from hypothesis import strategies as st
 
 import pipeline
 from pipeline import InputError, limits
-from pipeline.data import arrow
 
 BEST = "configs/titanic-best.yaml"
 CHANGED = ["run", BEST, "--set", "features=Pclass", "--set", "validation.folds=0"]
@@ -81,17 +78,6 @@ def test_past_a_limit_the_refusal_is_quick_and_small(name, process):
     Path("c.yaml").write_text(BEYOND[name]())
     result = process("run", "c.yaml", before=CAPS)
     assert result.status == 2 and ("limit" in result.err or "up to 12" in result.err), result.err
-
-
-def test_a_reader_is_waited_for_until_its_threads_let_go_of_our_bytes():
-    order = []
-
-    def linger(buffer):
-        time.sleep(0.05)
-        order.append(buffer.to_pybytes())
-
-    arrow.lend(b"let go", lambda buffer: threading.Thread(target=linger, args=[buffer]).start())
-    assert order == [b"let go"]
 
 
 def test_every_limit_is_in_the_docs():

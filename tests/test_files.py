@@ -14,7 +14,7 @@ from helpers import ROOT, TEST, TRAIN, config_for, edit, save, titanic, weights
 
 import pipeline
 from pipeline import InputError
-from pipeline.files import decode
+from pipeline.data.encoding import decode
 
 FEATURES = ["Pclass", "Sex", "Age", "Fare", "Embarked", "Letters"]
 STEPS = [{"derive": {"Letters": "length(Name)"}}]

@@ -12,6 +12,7 @@ from pytest import approx
 
 import pipeline
 from pipeline.config.source import read_config
+from pipeline.model.fit import fit
 from pipeline.stages import load_and_prepare
 
 BARE = ["report=false", "validation.folds=0"]
@@ -75,9 +76,8 @@ def test_admissions_at_the_optimum_and_at_zero(real):
     assert weights(run) == approx({"bias": -25.16133, "Exam1": 0.206232, "Exam2": 0.201472}, rel=3e-6)
     assert (run.record.train.loss, run.record.train.accuracy) == approx((0.2034977, 0.89), abs=1e-7)
     assert run.examples.probability[0] == approx(0.7763, abs=5e-5)
-    objective = (
-        load_and_prepare(read_config("configs/admissions.yaml", ["model.scale=none"])).train().fit.objective
-    )
+    study = load_and_prepare(read_config("configs/admissions.yaml", ["model.scale=none"]))
+    objective = fit(study.design().problem, study.config.model).objective
     at_zero = objective.at(np.zeros(3))
     assert at_zero.loss == approx(0.693, abs=5e-4)
     assert list(at_zero.gradient) == approx([-0.1000, -12.0092, -11.2628], abs=5e-5)

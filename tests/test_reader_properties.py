@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import pipeline
 from pipeline import InputError
+from pipeline.data.columns import to_list
 from pipeline.data.layout import Expected
 from pipeline.data.read import read_sheet
 from pipeline.data.types import read_column
@@ -29,7 +30,7 @@ def test_what_the_csv_module_writes_is_read_back(rows, separator, end, encoding)
     written = io.StringIO()
     csv.writer(written, delimiter=separator, lineterminator=end).writerows([("x", "c"), *rows])
     sheet, _ = read_sheet(Path(save("t.csv", written.getvalue().encode(encoding))), Expected(["x", "c"]))
-    found = read_column(sheet, "x", None, None).to_list(), read_column(sheet, "c", "text", None).to_list()
+    found = to_list(read_column(sheet, "x", None, None)), to_list(read_column(sheet, "c", "text", None))
     assert list(zip(*found, strict=True)) == rows
 
 

@@ -287,9 +287,9 @@ def test_long_work_shows_a_bar_on_a_terminal():
 @pytest.mark.parametrize(
     ("command", "unwanted"),
     [
-        (["--help"], {"numpy", "kaggle"}),
-        (["runs"], {"numpy", "kaggle"}),
-        (["run", BEST], {"kaggle", "pandas", "scipy", "sklearn", "matplotlib"}),
+        (["--help"], {"numpy", "pandas", "kaggle"}),
+        (["runs"], {"numpy", "pandas", "kaggle"}),
+        (["run", BEST], {"kaggle", "scipy", "sklearn", "matplotlib"}),
     ],
 )
 def test_a_command_imports_only_what_it_needs(command, unwanted, process):

@@ -11,10 +11,11 @@ import pytest
 from helpers import config_for
 from pytest import approx
 
+from pipeline import parallel
 from pipeline.config.source import read_config
-from pipeline.model.problem import Labels
-from pipeline.search import judge
-from pipeline.starter.survey import split_off_a_fifth
+from pipeline.evaluation.folds import reserve_a_fifth
+from pipeline.model.family import Binomial
+from pipeline.model.outcomes import Outcomes
 
 SEARCH = ["search", "start.yaml", "--out", "found.yaml", "--force", "--json"]
 
@@ -39,6 +40,7 @@ def planted(count=2500):
     )
 
 
+@pytest.mark.slow
 def test_it_finds_what_was_planted_on_any_number_of_cores_and_run_reproduces_it(cli, monkeypatch):
     start_from(planted(), ["x", "a", "b"])
     result, text = cli(*SEARCH).json, Path("found.yaml").read_text()
@@ -53,7 +55,7 @@ def test_it_finds_what_was_planted_on_any_number_of_cores_and_run_reproduces_it(
     assert "optimistic" in run.out and float(run.out.split("AUC ")[1][:6]) == approx(
         result["held_out"]["found"]["auc"], abs=0.04
     )
-    monkeypatch.setattr(judge, "cores", lambda: 1)
+    monkeypatch.setattr(parallel, "cores", lambda: 1)
     assert cli(*SEARCH).json["held_out"] == result["held_out"] and Path("found.yaml").read_text() == text
 
 
@@ -61,7 +63,7 @@ def test_the_rows_that_judge_play_no_part_in_the_choice(cli):
     rows = planted(1900)
     start_from(rows, ["x"])
     first = cli(*SEARCH).json
-    judging = split_off_a_fifth(Labels(rows.y.to_numpy(int), 2))[1]
+    judging = reserve_a_fifth(Outcomes(rows.y.to_numpy(int), Binomial()))[1]
     rows.loc[judging, "x"] = np.random.default_rng(1).permutation(rows.x[judging])
     start_from(rows, ["x"])
     second = cli(*SEARCH).json

@@ -11,13 +11,14 @@ from sklearn.preprocessing import PolynomialFeatures, SplineTransformer
 import pipeline
 from pipeline import InputError
 from pipeline.config.check import check
+from pipeline.data.columns import to_list
 from pipeline.features import design
 from pipeline.features.feature import learn_feature
 from pipeline.features.terms import Term
 
 
 def made(step, name="new", y=None, **columns):
-    return prepared([step], table(**columns), y)[0][name].to_list()
+    return to_list(prepared([step], table(**columns), y)[0][name])
 
 
 def test_encode():
@@ -38,13 +39,13 @@ def test_encode():
 def test_fill_falls_back_to_wider_groups():
     rows = table(x=[1, 3, 10, 100, None, None, None, None], a=[*"pppqppr", None], b=list("uuvuuwuu"))
     (filled,) = prepared([{"fill": {"column": "x", "with": "median", "by": ["a", "b"]}}], rows)
-    assert filled["x"].to_list()[4:] == [2, 3, 6.5, 6.5]
+    assert to_list(filled["x"])[4:] == [2, 3, 6.5, 6.5]
 
 
 def test_fill_takes_several_columns_and_learns_from_training_rows_only():
     rows, test = table(x=[1, 1, 4, None], z=[2, 4, 4, None]), table(x=[None, 900], z=[900, None])
     _, filled = prepared([{"fill": {"columns": ["x", "z"], "with": "mode"}}], rows, others=[test])
-    assert (filled["x"].to_list(), filled["z"].to_list()) == ([1, 900], [900, 4])
+    assert (to_list(filled["x"]), to_list(filled["z"])) == ([1, 900], [900, 4])
     with pytest.raises(InputError, match="Fill with a number, median"):
         made({"fill": {"column": "x", "with": "meidan"}}, x=[1])
 
@@ -112,21 +113,21 @@ def test_group_agrees_with_pandas(stat):
 def test_group_scope(scope, in_train, in_test):
     step = {"group": {"name": "new", "by": "k", "scope": scope}}
     rows, test = prepared([step], table(k=["a", "a", None, None]), others=[table(k=["a", "b", "b"])])
-    assert (rows["new"].to_list(), test["new"].to_list()) == (in_train, in_test)
+    assert (to_list(rows["new"]), to_list(test["new"])) == (in_train, in_test)
 
 
 def test_target_rate_of_a_family():
     step = {"target_rate": {"name": "new", "by": "k", "where": "ok", "default": -1, "count": "n"}}
     rows = table(k=["a", "a", "a", "b", None, None], ok=[True, True, False, True, True, True])
     own, test = prepared([step], rows, [1, 0, 1, 1, 1, 1], [table(k=["a", "b", "c", None], ok=[True] * 4)])
-    assert (own["new"].to_list(), own["n"].to_list()) == ([0, 1, 0.5, -1, -1, -1], [1, 1, 2, 0, 0, 0])
-    assert (test["new"].to_list(), test["n"].to_list()) == ([0.5, 1, -1, -1], [2, 1, 0, 0])
+    assert (to_list(own["new"]), to_list(own["n"])) == ([0, 1, 0.5, -1, -1, -1], [1, 1, 2, 0, 0, 0])
+    assert (to_list(test["new"]), to_list(test["n"])) == ([0.5, 1, -1, -1], [2, 1, 0, 0])
 
 
 def test_target_rate_is_smoothed_towards_the_overall_rate():
     step = {"target_rate": {"name": "new", "by": "k", "smoothing": 2}}
     _, test = prepared([step], table(k=list("aabbb")), [1, 1, 0, 0, 0], [table(k=["a", "z"])])
-    assert test["new"].to_list() == approx([(2 + 2 * 0.4) / 4, 0.4])
+    assert to_list(test["new"]) == approx([(2 + 2 * 0.4) / 4, 0.4])
 
 
 @pytest.mark.parametrize(("levels", "classes"), [(3, 2), (20, 2), (150, 2), (20, 3)])

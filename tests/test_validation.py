@@ -17,12 +17,13 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import pipeline
 from pipeline import InputError
 from pipeline.evaluation import validate
+from pipeline.evaluation.decision import Rule
 from pipeline.evaluation.metrics import METRICS
 from pipeline.evaluation.paired import critical_t, difference, two_tails
 from pipeline.evaluation.scores import Scores
 from pipeline.model import fit
-from pipeline.model.logistic import probabilities
-from pipeline.model.problem import Labels
+from pipeline.model.family import family_for
+from pipeline.model.outcomes import Outcomes
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -33,7 +34,8 @@ def test_metrics_agree_with_scikit_learn(classes, weighted):
     logits = (
         random.normal(size=300).round(1) + 0.01 if classes == 2 else random.normal(size=(3, 300))
     )  # with ties
-    p = probabilities(logits).T
+    family = family_for(classes)
+    p = family.probabilities(logits).T
     theirs = {
         "accuracy": sk.accuracy_score(y, p.argmax(axis=1), sample_weight=counts),
         "log_loss": sk.log_loss(y, p, sample_weight=counts),
@@ -43,7 +45,8 @@ def test_metrics_agree_with_scikit_learn(classes, weighted):
         ),
     }
     assert {
-        name: metric(logits, Labels(y, classes, counts), 0.5) for name, metric in METRICS.items()
+        name: metric(Rule().apply(family, logits), Outcomes(y, family, counts))
+        for name, metric in METRICS.items()
     } == approx(theirs)
 
 

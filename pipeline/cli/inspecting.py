@@ -92,7 +92,8 @@ def compare(before: str | None, after: str, json: bool) -> None:
 @with_json
 def config(run: str, json: bool) -> None:
     """Print a run's exact config."""
-    from pipeline.files import decode, read_bytes
+    from pipeline.data.encoding import decode
+    from pipeline.files import read_bytes
 
     path = find_folder(run) / "config.yaml"
     if json:
@@ -122,10 +123,9 @@ def predict(run: str, file: Path, out: Path, probabilities: bool, json: bool) ->
 
     saved = Run(find_folder(run))
     claim_for_csv(out, [file, *saved.inputs()])
-    notes: list[str] = []
-    columns = saved.predict_columns(file, probabilities, notes)
+    columns, notes = saved.predict_table(file, probabilities)
     write_atomically(out, to_csv(columns))
-    rows = len(next(iter(columns.values())))
+    rows = len(columns)
     for text in notes:
         note(text)
     if json:
@@ -150,7 +150,7 @@ def explain(run: str, row: str, json: bool) -> None:
     if json:
         show_json(found.summary())
     else:
-        views.show_explanation(found, saved.model.schema.target)
+        views.show_explanation(found, saved.model.target.name)
 
 
 @app.command(epilog=RUN_HELP)

@@ -86,23 +86,24 @@ def gradcheck(config: Path, sets: Sequence[str], json: bool) -> None:
 @with_json
 def prepare(config: Path, test: bool, rows: int, out: Path | None, sets: Sequence[str], json: bool) -> None:
     """Show the table as the config's steps leave it."""
-    import numpy as np
-
     from pipeline.config.source import read_config
+    from pipeline.data.columns import kind_of, to_list
     from pipeline.data.write import for_spreadsheet
     from pipeline.files import claim_for_csv, write_atomically
     from pipeline.runs.explain import shown
-    from pipeline.stages import prepared_table
+    from pipeline.runs.tables import prepared_table
+    from pipeline.stages import load_and_prepare
 
     source = read_config(config, sets)
     if out:
         claim_for_csv(out, [config, *source.config.data.paths.values()])
-    whole = prepared_table(source, test)
+    with source.placing_errors():
+        whole = prepared_table(load_and_prepare(source, everything=True), test)
     if out:
         write_atomically(out, for_spreadsheet(whole))
-    head = whole.take(np.arange(min(rows, whole.rows)))
+    head = whole.head(rows)
     columns = {
-        name: (whole[name].kind, int(whole[name].missing.sum()), head[name].to_list())
+        name: (kind_of(whole[name]), int(whole[name].isna().sum()), to_list(head[name]))
         for name in whole.columns
     }
     if json:
@@ -110,10 +111,10 @@ def prepare(config: Path, test: bool, rows: int, out: Path | None, sets: Sequenc
             {"name": name, "type": kind, "missing": missing, "values": values}
             for name, (kind, missing, values) in columns.items()
         ]
-        show_json({"rows": whole.rows, "columns": described, "out": out and out.as_posix()})
+        show_json({"rows": len(whole), "columns": described, "out": out and out.as_posix()})
         return
-    for first in range(0, head.rows, 3):
-        numbers = range(first, min(first + 3, head.rows))
+    for first in range(0, len(head), 3):
+        numbers = range(first, min(first + 3, len(head)))
         lines = [
             (name, kind, missing or "", *(shown(values[at]) for at in numbers))
             for name, (kind, missing, values) in columns.items()
@@ -124,7 +125,7 @@ def prepare(config: Path, test: bool, rows: int, out: Path | None, sets: Sequenc
             "<<>" + "<" * len(numbers),
         )
         show()
-    show(f"{whole.rows:,} rows" + (f", written to {out}" if out else "; --out FILE writes them all"))
+    show(f"{len(whole):,} rows" + (f", written to {out}" if out else "; --out FILE writes them all"))
 
 
 @app.command()

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import inspect
 
 from pipeline import limits
-from pipeline.data.table import plain_name
+from pipeline.data.names import plain_name
 from pipeline.errors import ConfigPath, InputError, listed, quoted, suggest
 from pipeline.options import Choice
 

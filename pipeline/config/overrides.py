@@ -6,7 +6,7 @@ from typing import Any
 from pipeline.config.check import check, key_among
 from pipeline.config.document import read_document
 from pipeline.config.write import flow
-from pipeline.data.table import plain_name
+from pipeline.data.names import plain_name
 from pipeline.errors import ConfigPath, InputError, quoted, suggest
 from pipeline.features.steps import Step
 from pipeline.features.terms import Term

@@ -14,9 +14,10 @@ from pipeline.config.document import read_document
 from pipeline.config.overrides import override
 from pipeline.config.settings import Config
 from pipeline.config.write import write_config
+from pipeline.data.encoding import decode
 from pipeline.data.locate import DownloadFailed
 from pipeline.errors import ConfigPath, InputError
-from pipeline.files import decode, read_bytes
+from pipeline.files import read_bytes
 from pipeline.options import as_written
 
 MOST_FAULTS = 20

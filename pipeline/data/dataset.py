@@ -1,38 +1,46 @@
 """Load a config's tables."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from pipeline.data import arrow
-from pipeline.data.column import Column, Kind
-from pipeline.data.labels import read_ids, read_labels, read_weights
+from pipeline.arrays import Ints
+from pipeline.data.columns import Kind, table_of
+from pipeline.data.ids import read_ids
+from pipeline.data.labels import read_labels, read_weights
 from pipeline.data.layout import Expected
 from pipeline.data.locate import locate
-from pipeline.data.read import read_sheet, sheet_from_frame
+from pipeline.data.names import match_name
+from pipeline.data.read import read_sheet
 from pipeline.data.settings import DataSettings, Decimal
 from pipeline.data.sheet import Sheet
-from pipeline.data.table import Table, match_name
-from pipeline.data.types import ColumnType, read_column, read_columns, read_text
+from pipeline.data.target import Target
+from pipeline.data.types import ColumnType, TypedColumn, read_column, read_columns, read_text
 from pipeline.errors import InputError, blame
-from pipeline.model.problem import Labels
+from pipeline.model.outcomes import Outcomes
 from pipeline.observer import SILENT, Observer
 from pipeline.options import State
 
 
 class Rows(NamedTuple):
-    table: Table
-    ids: arrow.Array | None
+    """One file, read."""
+
+    table: pd.DataFrame  # the columns in use; never the target, so that no feature can read it
+    ids: pd.Series | None
+    header: list[str]  # all the file's columns but the target
+    notes: list[str]
+    name: str
+    row_numbers: Ints  # as the file counts them
 
 
 class Schema(State, frozen=True):
     """All that it takes to read another file just as the training file was read."""
 
-    target: str
-    classes: list[str]  # of two, the positive one is second
+    target: Target
     id: str | None
     types: dict[str, ColumnType]
     columns: list[str] | None
@@ -40,22 +48,29 @@ class Schema(State, frozen=True):
 
     @property
     def expected(self) -> Expected:
-        return Expected([*self.types, *filter(None, [self.id])], self.columns, self.target)
+        return Expected([*self.types, *filter(None, [self.id])], self.columns, self.target.name)
 
-    def read(self, sheet: Sheet, notes: list[str], everything: bool = False) -> Rows:
+    def read(self, sheet: Sheet, everything: bool = False) -> Rows:
         """The id column is read if the sheet has one."""
-        heading = self.id and match_name(self.id, sheet.cells)
-        ids = read_ids(sheet, heading) if heading else None
-        return Rows(_table(sheet, dict(self.types), self.target, self.decimal, notes, everything)[0], ids)
+        return _rows(sheet, self, read_columns(sheet, self.types, self.decimal), everything)
 
 
 @dataclass(frozen=True)
 class Dataset:
     schema: Schema
     train: Rows
-    labels: Labels
+    outcomes: Outcomes
     test: Rows | None
-    hashes: dict[str, str]  # by role: train, test
+    hashes: Mapping[str, str]  # by role: train, test
+    notes: tuple[str, ...]
+
+
+class Labelled(NamedTuple):
+    """The rows of a training file that have a label and a weight."""
+
+    sheet: Sheet
+    target: Target
+    outcomes: Outcomes
     notes: list[str]
 
 
@@ -67,99 +82,79 @@ def load(
     observer: Observer = SILENT,
 ) -> Dataset:
     """Read the `needed` columns; with `everything`, the others too, as best they can be read."""
-    notes: list[str] = []
     special = [name for name in (data.target, data.id, data.weight) if name]
-    sheet, digest = read_sheet(
-        locate(data, "train", observer), Expected([*needed, *special], data.columns, data.target)
-    )
-    with blame("data", "target"):
-        target = sheet.name_of(data.target)
-    sheet, labels, classes = labelled(sheet, target, data, notes)
-    with blame("data", "id"):
-        # Only a submission needs ids, and some competitions give the training rows none.
-        id_heading = data.id and (match_name(data.id, sheet.cells) if data.test else sheet.name_of(data.id))
-    ids = read_ids(sheet, id_heading) if id_heading else None
-
-    def headings(names: Collection[str]) -> list[str]:
-        return [found for name in names if (found := match_name(name, sheet.cells)) and found != target]
-
+    expected = Expected([*needed, *special], data.columns, data.target)
+    sheet, train_hash = read_sheet(locate(data, "train", observer), expected)
+    sheet, target, outcomes, notes = labelled(sheet, data)
+    if data.id and not data.test:  # only a submission needs ids, and some training files have none
+        with blame("data", "id"):
+            sheet.name_of(data.id)
     with blame("data", "types"):
         told = {sheet.name_of(name): kind for name, kind in data.types.items()}
-    kinds: dict[str, ColumnType | Kind | None] = {
-        name: told.get(name) for name in headings([*needed, *train_only])
-    }
-    table, types = _table(sheet, kinds, target, data.decimal, notes, everything)
-    schema = Schema(
-        data.target,
-        classes,
-        data.id,
-        {name: types[name] for name in headings(needed)},
-        data.columns,
-        data.decimal,
-    )
-    dataset = Dataset(schema, Rows(table, ids), labels, None, {"train": digest}, notes)
-    if not data.test:
-        return dataset
 
-    sheet, dataset.hashes["test"] = read_sheet(locate(data, "test"), schema.expected)
+    def headings(names: Collection[str]) -> list[str]:
+        found = (match_name(name, sheet.header) for name in names)
+        return [heading for heading in found if heading and heading != target_heading]
+
+    target_heading = sheet.name_of(data.target)
+    kinds: dict[str, Kind | None] = {name: told.get(name) for name in headings([*needed, *train_only])}
+    columns = read_columns(sheet, kinds, data.decimal)
+    types = {name: columns[name].type for name in headings(needed)}
+    schema = Schema(target, data.id, types, data.columns, data.decimal)
+    train = _rows(sheet, schema, columns, everything)
+    if not data.test:
+        return Dataset(schema, train, outcomes, None, {"train": train_hash}, (*notes, *train.notes))
+
+    sheet, test_hash = read_sheet(locate(data, "test"), schema.expected)
     if data.id:
         with blame("data", "id"):
-            sheet.name_of(data.id)  # a submission cannot do without it
-    return replace(dataset, test=schema.read(sheet, notes, everything))
+            sheet.name_of(data.id)
+    test = schema.read(sheet, everything)
+    hashes = {"train": train_hash, "test": test_hash}
+    return Dataset(schema, train, outcomes, test, hashes, (*notes, *train.notes, *test.notes))
 
 
-def read_rows(given: Any, schema: Schema, notes: list[str]) -> Rows:
-    """From a path or a DataFrame."""
-    return schema.read(
-        read_sheet(given, schema.expected)[0] if isinstance(given, Path) else sheet_from_frame(given), notes
-    )
-
-
-def labelled(
-    sheet: Sheet, target: str, data: DataSettings, notes: list[str]
-) -> tuple[Sheet, Labels, list[str]]:
-    """Leave out the rows that have no label or no weight."""
-    codes, classes = read_labels(sheet, target, data.positive)
+def labelled(sheet: Sheet, data: DataSettings) -> Labelled:
+    with blame("data", "target"):
+        heading = sheet.name_of(data.target)
+    codes, classes = read_labels(sheet, heading, data.positive)
+    target, notes = Target(data.target, classes), []
     if unlabelled := int((codes < 0).sum()):
         notes.append(f"Left out {unlabelled:,} training row{'s' * (unlabelled > 1)} with no {data.target}.")
         sheet, codes = sheet.take(np.flatnonzero(codes >= 0)), codes[codes >= 0]
     if not data.weight:
-        return sheet, Labels(codes, len(classes)), classes
+        return Labelled(sheet, target, Outcomes(codes, target.family), notes)
     with blame("data", "weight"):
-        counts = read_weights(sheet, sheet.name_of(data.weight), data.decimal)
-        kept = np.flatnonzero(counts)
-        if len(np.unique(codes[kept])) < len(classes):
+        weights = read_weights(sheet, sheet.name_of(data.weight), data.decimal)
+        rows = np.flatnonzero(weights)
+        if len(np.unique(codes[rows])) < len(classes):
             raise InputError("all the rows of a class have weight 0. Give some of them a weight.")
-    if len(kept) < len(codes):
-        notes.append(f"Left out the training rows of weight 0: {len(codes) - len(kept):,}.")
-        sheet = sheet.take(kept)
-    return sheet, Labels(codes[kept], len(classes), counts[kept]), classes
+    if len(rows) < len(codes):
+        notes.append(f"Left out the training rows of weight 0: {len(codes) - len(rows):,}.")
+        sheet = sheet.take(rows)
+    return Labelled(sheet, target, Outcomes(codes[rows], target.family, weights[rows]), notes)
 
 
-def _table(
-    sheet: Sheet,
-    types: dict[str, ColumnType | Kind | None],
-    target: str,
-    decimal: Decimal | None,
-    notes: list[str],
-    everything: bool,
-) -> tuple[Table, dict[str, ColumnType]]:
-    names = {sheet.name_of(name): name for name in types}
-    label_heading = match_name(target, sheet.cells)
-    extras = {}
-    for heading in sheet.cells.keys() - names.keys() - {label_heading}:
-        if everything:
-            extras[heading] = _leniently(sheet, heading, decimal)
-        sheet.cells[heading] = None
-    columns, found = read_columns(sheet, types, decimal, notes)
-    arrow.give_back_memory()
-    loaded = {**extras, **columns}
-    order = [name for heading in sheet.cells if (name := names.get(heading, heading)) in loaded]
-    header = tuple(heading for heading in sheet.cells if heading != label_heading)
-    return Table({name: loaded[name] for name in [*order, *columns]}, sheet.rows, header, target), found
+def _rows(sheet: Sheet, schema: Schema, columns: Mapping[str, TypedColumn], everything: bool) -> Rows:
+    """The columns keep the names that the training file gave them, and this file's order."""
+    id_heading = schema.id and match_name(schema.id, sheet.header)
+    ids = read_ids(sheet, id_heading) if id_heading else None
+    target_heading = match_name(schema.target.name, sheet.header)
+    header = [heading for heading in sheet.header if heading != target_heading]
+    names = {sheet.name_of(name): name for name in columns}
+    table = {}
+    for heading in header:
+        if heading in names:
+            table[names[heading]] = columns[names[heading]].values
+        elif everything:
+            with suppress(InputError):
+                table[heading] = _read_leniently(sheet, heading, schema.decimal)
+    table |= {name: column.values for name, column in columns.items()}
+    notes = [note for column in columns.values() for note in column.notes]
+    return Rows(table_of(table, sheet.rows), ids, header, notes, sheet.name, sheet.row_numbers)
 
 
-def _leniently(sheet: Sheet, heading: str, decimal: Decimal | None) -> Column:
+def _read_leniently(sheet: Sheet, heading: str, decimal: Decimal | None) -> pd.Series:
     """A column that is only to be looked at: if its type is in doubt, it is text."""
     try:
         return read_column(sheet, heading, None, decimal)

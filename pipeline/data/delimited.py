@@ -6,11 +6,11 @@ import re
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from pipeline.data import arrow
+from pipeline.data.columns import STRINGS
 from pipeline.data.layout import Expected, Layout, find_layout, records
 from pipeline.data.sheet import Sheet, make_sheet
 from pipeline.errors import InputError, quoted
@@ -61,9 +61,7 @@ def _lines(data: bytes) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
 
 
-def _parse(
-    body: memoryview, layout: Layout, missing: list[str], has_quotes: bool
-) -> list[arrow.Array] | None:
+def _parse(body: memoryview, layout: Layout, missing: list[str], has_quotes: bool) -> pd.DataFrame | None:
     """Every cell as a string, or None if the rows differ in length."""
     names = [str(index) for index in range(len(layout.header))]
     reading = arrow_csv.ReadOptions(column_names=names, block_size=2**22)
@@ -72,19 +70,20 @@ def _parse(
     )
     converting = arrow_csv.ConvertOptions(
         check_utf8=False,
-        column_types=dict.fromkeys(names, pa.string()),
+        column_types=dict.fromkeys(names, pa.large_string()),
         null_values=missing,
         strings_can_be_null=True,
         quoted_strings_can_be_null=missing == [""],
     )
-
-    def read(buffer: pa.Buffer) -> list[arrow.Array] | None:
-        try:
-            return list(arrow_csv.read_csv(buffer, reading, parsing, converting).columns)
-        except pa.ArrowInvalid:
-            return None
-
-    return arrow.lend(body if len(body) else b"\n", read)
+    # The reader's threads outlive the call. If they held Python's memory, they could abort its exit.
+    copy = pa.BufferOutputStream()
+    copy.write(body if len(body) else b"\n")
+    try:
+        table = arrow_csv.read_csv(copy.getvalue(), reading, parsing, converting)
+    except pa.ArrowInvalid:
+        return None
+    cells: pd.DataFrame = table.to_pandas(types_mapper=lambda _: STRINGS)
+    return cells
 
 
 def _tidy(name: str, data: bytes, layout: Layout) -> bytes:
@@ -111,17 +110,12 @@ def _refuse_swallowed_rows(sheet: Sheet, layout: Layout) -> None:
     """A quote that is never closed takes the rows after it into its cell, and they would vanish."""
     if len(layout.header) < 2:
         return
-    for name, cells in sheet.cells.items():
-        for row in _rows_with_line_breaks(cells):
-            lines = cells[row].as_py().splitlines()
+    for name in sheet.header:
+        cells = sheet.cells[name]
+        for row in np.flatnonzero(cells.str.contains("\n", regex=False, na=False)).tolist():
+            lines = cells.iloc[row].splitlines()
             separators = sum(line.count(layout.separator) for line in lines)
             if len(lines) > 1 and separators >= (len(lines) - 1) * (len(layout.header) - 1) >= 3:
                 raise sheet.fault(
                     name, row, "runs on over the next rows. Close or remove the quote that opens it."
                 )
-
-
-def _rows_with_line_breaks(cells: arrow.Array) -> list[int]:
-    if not any(b"\n" in chunk.buffers()[2].to_pybytes() for chunk in cells.chunks if len(chunk)):
-        return []
-    return np.flatnonzero(arrow.truths(pc.match_substring(cells, "\n"))).tolist()

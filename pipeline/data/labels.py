@@ -1,21 +1,20 @@
-"""The special columns: the target, the id and the row weights."""
+"""The labels in the target column, and the row weights."""
 
 import re
+from collections.abc import Collection
 from difflib import get_close_matches
 
 import numpy as np
-import pyarrow.compute as pc
 
+from pipeline import limits
 from pipeline.arrays import Floats, Ints
-from pipeline.data import arrow
-from pipeline.data.column import Column
+from pipeline.data.columns import codes_of, level_counts, levels_of, numbers, pick, text_column
 from pipeline.data.numbers import MISSING_WORDS
 from pipeline.data.settings import Decimal
-from pipeline.data.sheet import Sheet, is_text
+from pipeline.data.sheet import Sheet
 from pipeline.data.spelling import plain_spelling, respelled, usual_spellings
 from pipeline.data.types import TRUTHS, read_column, read_text
-from pipeline.errors import InputError, blame, quoted, suggest
-from pipeline.model.problem import Labels
+from pipeline.errors import InputError, blame, listed, quoted, suggest
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d{1,2})?", re.IGNORECASE)
 
@@ -32,41 +31,40 @@ def sorted_labels(labels: list[str]) -> list[str]:
     return sorted(labels, key=meaning if all(map(_NUMBER.fullmatch, labels)) else str)
 
 
+def check_classes(classes: Collection[object], target: str) -> None:
+    if len(classes) < 2:
+        found = f"only one class, {listed(classes)}" if len(classes) else "no labels"
+        raise InputError(f"{target} has {found}. Training needs rows of at least two classes.")
+    remedy = "This is a classifier: choose a column of labels, not of amounts."
+    limits.refuse_above(limits.CLASSES, len(classes), f"the number of classes in {target}", remedy)
+
+
 def read_labels(sheet: Sheet, target: str, positive: str | None) -> tuple[Ints, list[str]]:
     """Each row's class number, -1 if it has no label, and the classes. Of two, the positive is second."""
     text = read_text(sheet.cells[target])
-    if len(text.levels) > 1000:
-        Labels.check_classes(range(len(text.levels)), quoted(target))
+    if len(text.cat.categories) > 1000:
+        check_classes(text.cat.categories, quoted(target))
     text, _ = respelled(text, usual_spellings(text))
-    levels: list[str] = text.levels.to_pylist()
+    levels: list[str] = levels_of(text).tolist()
     # Among numbers or yes/no, NA is no label. Among other words it may well be one.
     coded = all(isinstance(meaning(level), float) or level.casefold() in MISSING_WORDS for level in levels)
     blank: tuple[str, ...] = ("", *MISSING_WORDS) if coded else ("", "?", "nan", "null", "n/a", "#n/a")
     if any(level.casefold() in ("yes", "no") for level in levels):
         blank = tuple(word for word in blank if word != "none")  # an answer like the other two
-    text = Column.of([None if level.casefold() in blank else _tidy(level) for level in levels], "text").pick(
-        text.values
-    )
+    tidied = text_column([None if level.casefold() in blank else _tidy(level) for level in levels])
+    text = pick(tidied, codes_of(text))
 
-    counts = text.level_counts()
-    classes = sorted_labels(
-        [label for label, count in zip(text.levels.to_pylist(), counts, strict=True) if count]
-    )
-    Labels.check_classes(classes, f"{sheet.name}: column {quoted(target)}")
-    lone = [level for level, count in zip(text.levels.to_pylist(), counts, strict=True) if count == 1]
-    if len(classes) > 2 and counts.sum() >= 8 * len(classes) and (slip := _slip(lone, classes)):
-        row = int(np.argmax(text.values == text.levels.to_pylist().index(slip)))
-        raise sheet.fault(
-            target,
-            row,
-            "is a label that no other row has. Correct it, or empty the cell to leave the row out.",
-        )
+    counts = dict(zip(levels_of(text), level_counts(text).tolist(), strict=True))
+    classes = sorted_labels([label for label, count in counts.items() if count])
+    check_classes(classes, f"{sheet.name}: column {quoted(target)}")
+    lone = [label for label, count in counts.items() if count == 1]
+    if len(classes) > 2 and sum(counts.values()) >= 8 * len(classes) and (slip := _slip(lone, classes)):
+        problem = "is a label that no other row has. Correct it, or empty the cell to leave the row out."
+        raise sheet.fault(target, int(np.argmax(text == slip)), problem)
     with blame("data", "positive"):
         classes = _positive_last(classes, positive)
-    number = {label: index for index, label in enumerate(classes)}
-    return np.array([*(number.get(label, -1) for label in text.levels.to_pylist()), -1], np.int8)[
-        text.values
-    ], classes
+    class_of_level = [classes.index(label) if count else -1 for label, count in counts.items()]
+    return np.array([*class_of_level, -1], np.int8)[codes_of(text)], classes
 
 
 def _slip(lone: list[str], classes: list[str]) -> str | None:
@@ -108,42 +106,8 @@ def _positive_last(classes: list[str], positive: str | None) -> list[str]:
     return sorted(classes, key=lambda label: label == chosen[0])
 
 
-def read_ids(sheet: Sheet, name: str) -> arrow.Array:
-    """As text, just as they came but for spaces at the ends."""
-    cells = sheet.cells[name]
-    ids = (
-        pc.utf8_trim_whitespace(cells).cast(arrow.TEXT).combine_chunks()
-        if is_text(cells)
-        else read_text(cells).strings()
-    )
-    blank = arrow.to_numpy(pc.binary_length(ids), np.int64) == 0
-    if blank.any():
-        raise sheet.fault(
-            name,
-            int(blank.argmax()),
-            "should hold an id. Give the row one, or delete it if it is a row of notes or totals.",
-        )
-    if not _ascending(ids):
-        codes = Column.text(ids).values
-        repeated = np.flatnonzero(codes != np.arange(len(codes)))  # codes count up until the first repeat
-        if len(repeated):
-            first = sheet.row_numbers[codes[repeated[0]]]
-            raise sheet.fault(
-                name,
-                int(repeated[0]),
-                f"is the id of row {first} too. Remove one row, or choose another data.id.",
-            )
-    return ids
-
-
-def _ascending(ids: arrow.Array) -> bool:
-    """Ids in order are distinct, and most are in order: this check is far cheaper than hashing them."""
-    growth = np.diff(arrow.to_numpy(pc.binary_length(ids), np.int64))
-    return bool(((growth > 0) | ((growth == 0) & arrow.truths(pc.less(ids[:-1], ids[1:])))).all())
-
-
 def read_weights(sheet: Sheet, name: str, decimal: Decimal | None) -> Floats:
-    weights = read_column(sheet, name, "number", decimal).values
+    weights = numbers(read_column(sheet, name, "number", decimal))
     bad = ~(weights >= 0)
     if bad.any():
         raise sheet.fault(name, int(bad.argmax()), "is not a weight. Give each row a number of 0 or more.")

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from pipeline.data.names import plain_name
 from pipeline.data.settings import Decimal
-from pipeline.data.table import plain_name
 
 SEPARATORS = ",;\t|"
 

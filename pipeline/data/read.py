@@ -3,7 +3,6 @@
 import csv
 import hashlib
 import io
-import json
 import zipfile
 import zlib
 from collections.abc import Iterable
@@ -11,16 +10,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from pipeline import limits
-from pipeline.data import arrow
 from pipeline.data.delimited import head, read_delimited
+from pipeline.data.encoding import decode
+from pipeline.data.frames import sheet_from_frame
 from pipeline.data.layout import Expected, find_layout
-from pipeline.data.sheet import Sheet, make_sheet
+from pipeline.data.sheet import Sheet, spelled
 from pipeline.errors import InputError, listed
-from pipeline.files import decode, read_bytes
+from pipeline.files import read_bytes
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", ".txt", ".data", ".test", ".parquet", ".gz", ".zip", *WORKBOOKS)
@@ -47,42 +47,6 @@ def read_sheet(path: Path, expected: Expected) -> tuple[Sheet, str]:
             data = text.encode()
             del text
     return read_delimited(name, data, expected), digest.result()
-
-
-def sheet_from_rows(name: str, rows: list[dict[str, Any]]) -> Sheet:
-    header = dict.fromkeys(heading for row in rows for heading in row)
-    cells = {heading: arrow.texts([_cell(row.get(heading)) for row in rows]) for heading in header}
-    return Sheet(name, cells, np.arange(len(rows)) + 1, ".")
-
-
-def sheet_from_frame(frame: Any) -> Sheet:
-    """Every row stays, so that the results line up with the frame's."""
-
-    def cells(series: Any) -> Any:
-        return pa.array(series.astype("str") if series.dtype == object else series, from_pandas=True)
-
-    header, columns = _usable(
-        [str(name) for name in frame.columns], [cells(series) for _, series in frame.items()]
-    )
-    if len(set(header)) < len(header):
-        raise InputError("the DataFrame has two columns of one name. Rename or remove one.")
-    return Sheet("the DataFrame", dict(zip(header, columns, strict=True)), np.arange(len(frame)) + 1, ".")
-
-
-def _usable(header: list[str], columns: list[arrow.Array]) -> tuple[list[str], list[arrow.Array]]:
-    """The columns that hold numbers, and as text the others that can be."""
-
-    def cells(column: arrow.Array) -> arrow.Array:
-        if pa.types.is_floating(column.type):
-            return column.cast(pa.float64())
-        return column if pa.types.is_integer(column.type) else column.cast(arrow.TEXT)
-
-    kept = [
-        at
-        for at, column in enumerate(columns)
-        if not pa.types.is_nested(column.type) and not pa.types.is_binary(column.type)
-    ]
-    return [header[at] for at in kept], [cells(columns[at]) for at in kept]
 
 
 def _unpack(name: str, data: bytes, path: Path) -> tuple[bytes, str]:
@@ -123,24 +87,22 @@ def _only_table(name: str, archive: zipfile.ZipFile, stem: str) -> zipfile.ZipIn
 def _read_parquet(name: str, data: bytes) -> Sheet:
     from pyarrow.parquet import ParquetFile
 
-    def read(buffer: pa.Buffer) -> pa.Table:
-        file = ParquetFile(buffer)
-        cells = file.metadata.num_rows * file.metadata.num_columns
-        limits.refuse_above(limits.DENSE_CELLS, cells, f"{name}: the number of cells", "Use fewer rows.")
-        return file.read()
-
+    copy = pa.BufferOutputStream()  # see `delimited._parse`
+    copy.write(data)
     try:
-        table = arrow.lend(data, read)
-        for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
-            # pandas stores ids in a row as just their range
-            if isinstance(index, dict) and index.get("name"):
-                ids = index["start"] + index["step"] * np.arange(table.num_rows)
-                table = table.add_column(0, str(index["name"]), arrow.to_arrow(ids))
-        return make_sheet(name, *_usable(table.column_names, table.columns), 1, ".", keep_blanks=True)
-    except (pa.ArrowException, OSError, KeyError, json.JSONDecodeError) as error:
+        metadata = ParquetFile(buffer := copy.getvalue()).metadata
+        cells = metadata.num_rows * metadata.num_columns
+        limits.refuse_above(limits.DENSE_CELLS, cells, f"{name}: the number of cells", "Use fewer rows.")
+        frame = pd.read_parquet(pa.BufferReader(buffer), dtype_backend="numpy_nullable")
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, KeyError, ValueError) as error:
         raise InputError(
             f"{name} is a damaged Parquet file ({error}). Export or download it again."
         ) from None
+    if frame.empty:
+        raise InputError(f"{name} has a header but no rows of data. Export or download it again.")
+    return sheet_from_frame(frame, name)
 
 
 def _workbook_as_csv(name: str, data: bytes, expected: Expected) -> bytes:
@@ -173,12 +135,5 @@ def _workbook_as_csv(name: str, data: bytes, expected: Expected) -> bytes:
 
 def _as_csv(rows: Iterable[Iterable[Any]]) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, row) for row in rows)
+    csv.writer(text).writerows(map(spelled, row) for row in rows)
     return text.getvalue().encode(errors="replace")
-
-
-def _cell(value: Any) -> str | None:
-    """A workbook keeps 892 as the float 892.0, which would spoil an id."""
-    return (
-        repr(value).removesuffix(".0") if isinstance(value, float) else None if value is None else str(value)
-    )

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from pipeline.data.column import Kind
+from pipeline.data.columns import Kind
 from pipeline.errors import InputError
 from pipeline.options import Name, Names, Options, doc
 

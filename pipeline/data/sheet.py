@@ -1,15 +1,16 @@
 """A file's cells under its header, before any type is decided."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+import pandas as pd
 
 from pipeline.arrays import Ints
-from pipeline.data import arrow
+from pipeline.data.columns import STRINGS, take_rows
+from pipeline.data.names import match_name
 from pipeline.data.settings import Decimal
-from pipeline.data.table import match_name
 from pipeline.errors import InputError, listed, quoted, suggest
 
 SUMMARY_WORDS = {"total", "totals", "grand total", "sum", "subtotal", "mean", "average"}
@@ -18,7 +19,7 @@ SUMMARY_WORDS = {"total", "totals", "grand total", "sum", "subtotal", "mean", "a
 @dataclass(frozen=True)
 class Sheet:
     name: str
-    cells: dict[str, arrow.Array]  # strings, or numbers if the format has them; empty cells are null
+    cells: pd.DataFrame  # strings from a text file; a DataFrame or Parquet file keeps its own types
     row_numbers: Ints  # as a spreadsheet or editor counts them
     decimal: Decimal | None = None  # the mark that the file's first rows show beyond doubt
 
@@ -26,49 +27,50 @@ class Sheet:
     def rows(self) -> int:
         return len(self.row_numbers)
 
+    @cached_property
+    def header(self) -> dict[str, None]:
+        """The columns' names, in order."""
+        return dict.fromkeys(self.cells.columns)
+
     def name_of(self, wanted: str) -> str:
-        if found := match_name(wanted, self.cells):
+        if found := match_name(wanted, self.header):
             return found
-        headless = all(name.strip("+-.0123456789") == "" for name in self.cells)
-        remedy = (
-            "If it has no header, name its columns in data.columns."
-            if headless
-            else suggest(wanted, self.cells)
-        )
+        if all(name.strip("+-.0123456789") == "" for name in self.header):
+            remedy = "If it has no header, name its columns in data.columns."
+        else:
+            remedy = suggest(wanted, self.header)
         raise InputError(f"{self.name} has no column {quoted(wanted)}. {remedy}")
 
     def fault(self, column: str, row: int, problem: str) -> InputError:
-        value = self.cells[column][int(row)].as_py()
-        shown = "the empty cell" if value is None else quoted(value)
+        cells = self.cells[column]
+        shown = "the empty cell" if cells.isna().iloc[row] else quoted(cells.iloc[row])
         return InputError(
             f"{self.name}, row {self.row_numbers[row]}, column {quoted(column)}: {shown} {problem}"
         )
 
     def take(self, rows: Ints) -> "Sheet":
-        cells = {name: cells.take(arrow.to_arrow(rows)) for name, cells in self.cells.items()}
-        return replace(self, cells=cells, row_numbers=self.row_numbers[rows])
+        return replace(self, cells=take_rows(self.cells, rows), row_numbers=self.row_numbers[rows])
 
 
 def make_sheet(
     name: str,
     header: list[str],
-    columns: list[arrow.Array],
+    cells: pd.DataFrame,
     first_row: int,
     decimal: Decimal | None = None,
     keep_blanks: bool = False,
 ) -> Sheet:
-    """Drop unnamed columns and blank rows, and refuse what cannot be a table of data."""
-    names = [heading.strip() for heading in header]
-    named = [heading for heading in names if heading]
-    if len(set(named)) < len(named):
-        twice = next(heading for index, heading in enumerate(named) if heading in named[:index])
-        places = listed(index + 1 for index, heading in enumerate(names) if heading == twice)
+    """Drop a text file's unnamed columns and blank rows, and refuse what cannot be a table of data."""
+    names = pd.Index([heading.strip() for heading in header], dtype=object)
+    named = names != ""
+    if len(repeated := names[names.duplicated() & named]):
+        places = listed(np.flatnonzero(names == repeated[0]) + 1)
         raise InputError(
             f"{name}, row {max(first_row - 1, 1)}: columns {places} are all named "
-            f"{quoted(twice)}. Rename or remove one."
+            f"{quoted(repeated[0])}. Rename or remove one."
         )
-    cells = {heading: column for heading, column in zip(names, columns, strict=True) if heading}
-    sheet = Sheet(name, cells, np.arange(len(columns[0]) if cells else 0) + first_row, decimal)
+    cells = cells.set_axis(names, axis="columns").loc[:, named]
+    sheet = Sheet(name, cells, np.arange(len(cells)) + first_row, decimal)
     blank = _blank_rows(sheet)
     if len(blank) == sheet.rows:
         raise InputError(f"{name} has a header but no rows of data. Export or download it again.")
@@ -80,29 +82,33 @@ def make_sheet(
 
 def _blank_rows(sheet: Sheet) -> Ints:
     rows = np.arange(sheet.rows)
-    for cells in sheet.cells.values():
+    for name in sheet.header:
         if not len(rows):
             break
-        cells = cells if len(rows) == sheet.rows else cells.take(arrow.to_arrow(rows))
-        blank = pc.or_kleene(cells.is_null(), pc.utf8_is_space(cells)) if is_text(cells) else cells.is_null()
-        rows = rows[arrow.truths(blank)]
+        cells = sheet.cells[name] if len(rows) == sheet.rows else sheet.cells[name].take(rows)
+        rows = rows[cells.str.isspace().to_numpy(bool, na_value=True)]
     return rows
 
 
 def _refuse_totals(sheet: Sheet) -> None:
-    for name, cells in sheet.cells.items():
-        last = cells[-1].as_py()
-        if last is None:
-            continue
-        if sheet.rows > 2 and str(last).strip(" :").casefold() in SUMMARY_WORDS:
-            others = pc.unique(cells[:-1]).drop_null()
-            rating = len(others) < 10 and str(last).casefold() == "average"  # as in poor, average, good
-            if not rating and not arrow.truths(pc.equal(others, cells[-1])).any():
-                raise sheet.fault(
-                    name, sheet.rows - 1, "begins a row of totals, which is not data. Delete that row."
-                )
+    """A row of totals is the last, and says so in its first filled cell."""
+    last = sheet.cells.iloc[-1].dropna()
+    if sheet.rows <= 2 or last.empty or last.iloc[0].strip(" :").casefold() not in SUMMARY_WORDS:
         return
+    name, word = last.index[0], last.iloc[0]
+    others = sheet.cells[name].iloc[:-1].dropna().unique()
+    is_rating = len(others) < 10 and word.casefold() == "average"  # as in poor, average, good
+    if not is_rating and word not in others:
+        raise sheet.fault(name, sheet.rows - 1, "begins a row of totals, which is not data. Delete that row.")
 
 
-def is_text(cells: arrow.Array) -> bool:
-    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+def is_text(cells: pd.Series) -> bool:
+    return bool(cells.dtype == STRINGS)
+
+
+def spelled(value: Any) -> str | None:
+    """A typed value as the text of a cell. A workbook keeps 892 as 892.0, which would spoil an id."""
+    if value is None:
+        return None
+    text = str(value).encode(errors="replace").decode()
+    return text.removesuffix(".0") if isinstance(value, float) else text

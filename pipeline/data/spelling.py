@@ -1,25 +1,24 @@
-"""Mend a stray `Male` among `male`s, while codes such as `aB` and `Ab` stay apart."""
+"""Correct a stray `Male` among `male`s, while codes such as `aB` and `Ab` stay apart."""
 
 import unicodedata
 from collections import defaultdict
 
 import numpy as np
-import pyarrow.compute as pc
+import pandas as pd
 
-from pipeline.data import arrow
-from pipeline.data.column import Column
+from pipeline.data.columns import codes_of, level_counts, levels_of, map_levels, matches, pick, text_column
 
 MOST_LEVELS = 10_000
 RARE = 0.05
 
 
-def cleaned(column: Column) -> Column:
+def cleaned(text: pd.Series) -> pd.Series:
     """Without spaces at the ends, and with one way to write each accent."""
-    levels = column.levels
-    if not arrow.truths(pc.string_is_ascii(levels)).all():
-        levels = pc.replace_substring(pc.utf8_normalize(levels, "NFC"), "\u00a0", " ")
-    levels = pc.utf8_trim(levels, " \t\r\n\0\u200b\u3000\ufeff")
-    return column if levels.equals(column.levels) else Column.text(levels).pick(column.values)
+    levels = written = levels_of(text)
+    if matches(levels, "[^[:ascii:]]").any():
+        levels = levels.str.normalize("NFC").str.replace("\u00a0", " ", regex=False)
+    levels = levels.str.strip(" \t\r\n\0\u200b\u3000\ufeff")
+    return text if levels.equals(written) else pick(text_column(levels), codes_of(text))
 
 
 def plain_spelling(text: str) -> str:
@@ -27,13 +26,13 @@ def plain_spelling(text: str) -> str:
     return plain[:-2] if plain.endswith(".0") and plain[:-2].isdigit() else plain  # as pandas writes a code
 
 
-def usual_spellings(column: Column) -> list[str]:
+def usual_spellings(text: pd.Series) -> list[str]:
     """The spelling to prefer for each category. Empty for names and the like, and where case has meaning."""
-    counts = column.level_counts()
+    counts = level_counts(text)
     if np.count_nonzero(counts) > min(MOST_LEVELS, max(20, counts.sum() / 2)):
         return []
     variants: dict[str, list[tuple[int, str]]] = defaultdict(list)
-    used = column.levels.filter(arrow.to_arrow(counts > 0)).to_pylist()
+    used = levels_of(text)[counts > 0].tolist()
     for count, level in zip(counts[counts > 0].tolist(), used, strict=True):
         variants[plain_spelling(level)].append((-count, level))
     short_strays = 0
@@ -48,23 +47,22 @@ def usual_spellings(column: Column) -> list[str]:
     return sorted(spellings[0][1] for spellings in variants.values())
 
 
-def respelled(column: Column, usual: list[str]) -> tuple[Column, dict[str, str]]:
+def respelled(text: pd.Series, usual: list[str]) -> tuple[pd.Series, dict[str, str]]:
     """The column in the usual spellings, and what was changed. Each cell's fate depends on it alone."""
     if not usual:
-        return column, {}
-    strangers = column.levels.filter(
-        pc.invert(pc.is_in(column.levels, value_set=arrow.texts(usual)))
-    ).to_pylist()
-    by_plain = {plain_spelling(level): level for level in usual if _is_word(level)} if strangers else {}
+        return text, {}
+    levels = levels_of(text)
+    unusual = levels[~levels.isin(usual)].tolist()
+    by_plain = {plain_spelling(level): level for level in usual if _is_word(level)} if unusual else {}
     changes = {
         level: by_plain[plain]
-        for level in strangers
+        for level in unusual
         if (plain := plain_spelling(level)) in by_plain and _is_word(level)
     }
     if not changes:
-        return column, {}
-    return Column.of([changes.get(level, level) for level in column.levels.to_pylist()]).pick(
-        column.values
+        return text, {}
+    return map_levels(
+        text, lambda levels: text_column([changes.get(level, level) for level in levels])
     ), changes
 
 

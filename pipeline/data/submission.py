@@ -4,19 +4,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow.compute as pc
+import pandas as pd
 
-from pipeline.arrays import Floats, Ints
-from pipeline.data import arrow
+from pipeline.arrays import Ints
+from pipeline.data.columns import levels_of, number_column, pick, table_of, take_rows, text_column
 from pipeline.data.dataset import Rows, Schema
-from pipeline.data.labels import meaning, read_ids, sorted_labels
+from pipeline.data.ids import read_ids
+from pipeline.data.labels import meaning, sorted_labels
 from pipeline.data.layout import Expected
+from pipeline.data.names import match_name, plain_name
+from pipeline.data.predictions import Predictions
 from pipeline.data.read import read_sheet
 from pipeline.data.sheet import Sheet
-from pipeline.data.table import match_name, plain_name
 from pipeline.data.types import read_text
 from pipeline.errors import InputError, PipelineError, listed, quoted
-from pipeline.model.logistic import decide, probabilities
 
 SPELLINGS = (
     ("0", "1"),
@@ -37,26 +38,22 @@ class Form:
     columns: dict[str, int | None]  # the class whose probability each holds, or None for the label
     spellings: list[str]  # of each class
     order: Ints | None = None  # the rows, as the sample lists them
-    ids: arrow.Array | None = None  # the sample's, for a test file that has none
+    ids: pd.Series | None = None  # the sample's, for a test file that has none
 
-    def fill(self, ids: arrow.Array | None, logits: Floats, threshold: float) -> dict[str, arrow.Array]:
+    def fill(self, ids: pd.Series | None, predictions: Predictions) -> pd.DataFrame:
         ids = self.ids if ids is None else ids
-        if not np.isfinite(logits).all() or (ids is not None and len(ids) != logits.shape[-1]):
+        if not np.isfinite(predictions.logits).all():
             raise PipelineError(
                 "some rows have no finite prediction, so nothing was written. Look for extreme values."
             )
         cells = {self.id: ids} if self.id and ids is not None else {}
-        chances = probabilities(logits) if None not in self.columns.values() else np.empty(0)
         for name, index in self.columns.items():
             if index is None:
-                cells[name] = arrow.texts(self.spellings).take(arrow.to_arrow(decide(logits, threshold)))
+                cells[name] = pick(text_column(self.spellings), predictions.decided)
             else:
-                cells[name] = arrow.to_arrow(chances[index, ...])
-        return (
-            cells
-            if self.order is None
-            else {name: column.take(arrow.to_arrow(self.order)) for name, column in cells.items()}
-        )
+                cells[name] = number_column(predictions.probabilities[index])
+        table = table_of(cells, predictions.rows)
+        return table if self.order is None else take_rows(table, self.order)
 
     @property
     def contents(self) -> str:
@@ -65,39 +62,40 @@ class Form:
 
 def plain_form(schema: Schema, per_class: bool) -> Form:
     if not per_class:
-        return Form(schema.id, {schema.target: None}, schema.classes)
+        return Form(schema.id, {schema.target.name: None}, schema.target.classes)
     columns: dict[str, int | None] = {
-        f"{schema.target}_{label}": schema.classes.index(label) for label in sorted_labels(schema.classes)
+        f"{schema.target.name}_{label}": schema.target.classes.index(label)
+        for label in sorted_labels(schema.target.classes)
     }
-    return Form(schema.id, columns, schema.classes)
+    return Form(schema.id, columns, schema.target.classes)
 
 
 def read_sample(path: Path, schema: Schema) -> tuple[Sheet, str]:
-    return read_sheet(path, Expected([schema.target, *filter(None, [schema.id])]))
+    return read_sheet(path, Expected([schema.target.name, *filter(None, [schema.id])]))
 
 
 def submission_form(
     schema: Schema, test: Rows, sample: Sheet | None, output: str | None, metric_wants_probability: bool
 ) -> Form:
-    classes = schema.classes
+    classes = schema.target.classes
     if sample is None:
         if not (output == "probability" if output else metric_wants_probability):
             return plain_form(schema, per_class=False)
         return (
-            Form(schema.id, {schema.target: 1}, classes)
+            Form(schema.id, {schema.target.name: 1}, classes)
             if len(classes) == 2
             else plain_form(schema, per_class=True)
         )
 
-    id_heading, *answers = sample.cells
-    if schema.id and (found := match_name(schema.id, sample.cells)):
-        id_heading, answers = found, [name for name in sample.cells if name != found]
+    id_heading, *answers = sample.header
+    if schema.id and (found := match_name(schema.id, sample.header)):
+        id_heading, answers = found, [name for name in sample.header if name != found]
     if not answers:
         raise InputError(f"{sample.name} should have an id column and an answer column. Is it the sample?")
     form = _answers(sample, answers, schema, output, metric_wants_probability)
     if test.ids is not None:
         return replace(form, id=id_heading, order=_order(sample, id_heading, test.ids))
-    if match_name(id_heading, test.table.header) or sample.rows != test.table.rows:
+    if match_name(id_heading, test.header) or sample.rows != len(test.table):
         raise InputError(
             f"the rows of {sample.name} cannot be matched to the test file's. "
             "Name their id column in data.id."
@@ -108,13 +106,13 @@ def submission_form(
 def _answers(
     sample: Sheet, answers: list[str], schema: Schema, output: str | None, metric_wants_probability: bool
 ) -> Form:
-    classes = schema.classes
+    classes = schema.target.classes
     if len(answers) > 1:
         if output == "label":
             raise InputError(f"{sample.name} wants one probability per class. Remove submission.output.")
         return Form(None, dict(zip(answers, _classes_of(sample, answers, schema), strict=True)), classes)
 
-    shown: list[str] = read_text(sample.cells[answers[0]]).levels[:1000].to_pylist()
+    shown: list[str] = levels_of(read_text(sample.cells[answers[0]]))[:1000].tolist()
     spellings = _spellings(shown, classes)
     numeric = all(text.lstrip("+-")[:1] in ".0123456789" for text in shown)
     if output is None:
@@ -138,11 +136,11 @@ def _answers(
     return Form(None, {answers[0]: None}, spellings or classes)
 
 
-def _order(sample: Sheet, heading: str, test_ids: arrow.Array) -> Ints | None:
+def _order(sample: Sheet, heading: str, test_ids: pd.Series) -> Ints | None:
     ids = read_ids(sample, heading)
     if ids.equals(test_ids):
         return None
-    order = arrow.to_numpy(pc.index_in(ids, value_set=test_ids), np.int64, -1)
+    order: Ints = pd.Index(test_ids).get_indexer(pd.Index(ids))
     if (order < 0).any():
         raise sample.fault(
             heading, int(order.argmin()), "is not an id of the test file. Use the sample that belongs to it."
@@ -159,21 +157,21 @@ def _classes_of(sample: Sheet, answers: list[str], schema: Schema) -> list[int]:
     """A class's column is named `label` or ends in it, as `Status_CL` does."""
 
     def class_of(name: str) -> int:
-        named = [label for label in schema.classes if name == label] or [
-            label for label in schema.classes if plain_name(name).endswith(plain_name(label))
+        named = [label for label in schema.target.classes if name == label] or [
+            label for label in schema.target.classes if plain_name(name).endswith(plain_name(label))
         ]
         if not named:
             raise InputError(
                 f"{sample.name}: column {quoted(name)} names none of the classes "
-                f"{listed(schema.classes)}. Is it this competition's sample?"
+                f"{listed(schema.target.classes)}. Is it this competition's sample?"
             )
-        whole = [label for label in named if plain_name(name) == plain_name(schema.target + label)]
-        return schema.classes.index(max(whole or named, key=len))
+        whole = [label for label in named if plain_name(name) == plain_name(schema.target.name + label)]
+        return schema.target.classes.index(max(whole or named, key=len))
 
     found = [class_of(name) for name in answers]
-    if sorted(found) != list(range(len(schema.classes))):
+    if sorted(found) != list(range(len(schema.target.classes))):
         raise InputError(
-            f"{sample.name} should have one column for each of the classes {listed(schema.classes)}."
+            f"{sample.name} should have one column for each of the classes {listed(schema.target.classes)}."
         )
     return found
 
@@ -196,10 +194,10 @@ def _spellings(shown: list[str], classes: list[str]) -> list[str] | None:
 def check_against_sample(submission: Path, sample_path: Path, schema: Schema) -> None:
     """The last look before a file goes to Kaggle."""
     ours, sample = read_sample(submission, schema)[0], read_sample(sample_path, schema)[0]
-    if ours.cells.keys() != sample.cells.keys():
+    if ours.header.keys() != sample.header.keys():
         raise InputError(
-            f"the submission has the columns {listed(ours.cells)}, but {sample_path} has "
-            f"{listed(sample.cells)}. Set data.sample_submission and run again."
+            f"the submission has the columns {listed(ours.header)}, but {sample_path} has "
+            f"{listed(sample.header)}. Set data.sample_submission and run again."
         )
-    heading = next(iter(ours.cells))
+    heading = next(iter(ours.header))
     _order(sample, heading, read_ids(ours, heading))

@@ -1,49 +1,26 @@
 """Tables as CSV bytes."""
 
-import csv
-import io
-from collections.abc import Mapping
+import pandas as pd
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv as arrow_csv
-
-from pipeline.data import arrow
-from pipeline.data.column import Column
-from pipeline.data.table import Table
+from pipeline.data.columns import STRINGS, kind_of, map_levels, text_column
 
 
-def to_csv(columns: Mapping[str, arrow.Array]) -> bytes:
-    """Quotes appear only if some cell needs them."""
-    header = io.StringIO()
-    csv.writer(header, lineterminator="\n").writerow(columns)
-    table = pa.Table.from_arrays(list(columns.values()), list(columns))
-
-    def body(quoting: str) -> bytes:
-        out = io.BytesIO()
-        out.write(header.getvalue().encode())
-        arrow_csv.write_csv(
-            table, out, arrow_csv.WriteOptions(include_header=False, batch_size=2**14, quoting_style=quoting)
-        )
-        return out.getvalue()
-
-    try:
-        return body("none")
-    except pa.ArrowInvalid:
-        return body("needed")
+def to_csv(table: pd.DataFrame) -> bytes:
+    return table.to_csv(index=False, lineterminator="\n").encode()
 
 
-def for_spreadsheet(table: Table) -> bytes:
+def for_spreadsheet(table: pd.DataFrame) -> bytes:
     """A spreadsheet would run text that starts like a formula, so such text gets an apostrophe in front."""
 
-    def defused(texts: arrow.Array) -> arrow.Array:
-        return pc.replace_substring_regex(texts, r"^([=+@\t\r-])", r"'\1")
+    def escaped(strings: pd.Series) -> pd.Series:
+        return text_column(strings.str.replace(r"^([=+@\t\r-])", r"'\1", regex=True))
 
-    def cells(column: Column) -> arrow.Array:
-        if column.kind == "number":
-            return arrow.to_arrow(column.values, np.isnan(column.values))
-        return defused(column.strings())
+    def cells(column: pd.Series) -> pd.Series:
+        if kind_of(column) == "text":
+            return map_levels(column, escaped)
+        if kind_of(column) == "number" and not (column % 1).any() and column.abs().max() < 2**53:
+            return column.astype("Int64")
+        return column
 
-    names = defused(arrow.texts(list(table.columns))).to_pylist()
-    return to_csv(dict(zip(names, map(cells, table.select(table.columns)), strict=True)))
+    names = escaped(pd.Series(table.columns, dtype=STRINGS))
+    return to_csv(pd.DataFrame(dict(zip(names, (cells(column) for _, column in table.items()), strict=True))))

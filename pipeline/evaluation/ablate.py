@@ -5,7 +5,8 @@ from typing import NamedTuple
 from pipeline.errors import InputError, blame
 from pipeline.evaluation.paired import Difference, difference
 from pipeline.evaluation.study import Study
-from pipeline.evaluation.validate import WARM_ROWS, validate_each
+from pipeline.evaluation.validate import WARM_ROWS, cross_validate
+from pipeline.features.linear import fit_linear
 from pipeline.observer import SILENT, Observer
 
 VERDICTS = {"worse": "helps", "better": "harms", "within noise": "within noise"}
@@ -31,10 +32,10 @@ def ablate(study: Study, observer: Observer = SILENT) -> list[Worth]:
         with blame("validation", "folds"):
             raise InputError("ablate compares validation scores. Turn validation on.")
     everything = range(len(terms))
-    choices = [everything, *([at for at in everything if at != dropped] for dropped in everything)]
-    near = study.train().scorer if study.table.rows > WARM_ROWS else None
+    subsets = [everything, *([at for at in everything if at != dropped] for dropped in everything)]
+    start = fit_linear(study.design(), config.model)[0] if study.rows > WARM_ROWS else None
     whole, *parts = (
-        result.scores for result in validate_each(study, choices, {"log_loss", metric}, near, observer)
+        result.scores for result in cross_validate(study, subsets, {"log_loss", metric}, start, observer)
     )
     found = []
     for term, part in zip(terms, parts, strict=True):

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 
 from pipeline.arrays import Floats
 from pipeline.evaluation.study import Study
-from pipeline.features.design import design
-from pipeline.features.scorer import learn_features
+from pipeline.features.design import build_matrix
+from pipeline.features.linear import learn_features
 from pipeline.model.gradcheck import GradientCheck, check_gradient
 
 MOST_WEIGHTS = 200  # each costs two passes over the data
@@ -16,10 +16,9 @@ def check_on_data(study: Study) -> tuple[GradientCheck, list[str]]:
     """At random weights, in the standard units that Newton's method works in: there a step of 1e-4 is
     small for every column. The kink of l1 has no gradient, and is left out."""
     settings = replace(study.config.model, solver="auto", l1=0)
-    learned = learn_features(study.config.features, study.table)
-    laid_out = design(learned, study.labels, settings)
-    objective = laid_out.problem.objective(settings, 1.0 if settings.l2 == "auto" else settings.l2)
-    names = ["bias"] * settings.bias + laid_out.column_names([feature for feature, _ in learned])
+    design = build_matrix(learn_features(study.config.features, study.table), study.outcomes, settings)
+    objective = design.problem.objective(settings, 1.0 if settings.l2 == "auto" else settings.l2)
+    names = ["bias"] * settings.bias + design.column_names()
 
     def loss(weights: Floats) -> float:
         return objective.at(weights).loss
@@ -28,6 +27,6 @@ def check_on_data(study: Study) -> tuple[GradientCheck, list[str]]:
     weights = random.normal(scale=0.1, size=objective.shape)
     chosen = np.sort(random.permutation(weights.size)[:MOST_WEIGHTS])
     indices = [tuple(map(int, np.unravel_index(at, weights.shape))) for at in chosen]
-    classes = study.dataset.schema.classes
+    classes = study.dataset.schema.target.classes
     labels = [names[at[-1]] + (f" ({classes[at[0]]})" if len(at) > 1 else "") for at in indices]
     return check_gradient(loss, lambda point: objective.at(point).gradient, weights, indices), labels

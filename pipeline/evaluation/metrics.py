@@ -1,35 +1,36 @@
-"""Scores of some logits against the true labels. Row weights count in all of them."""
+"""Scores of predictions against the true outcomes. Row weights count in all of them."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from pipeline.arrays import Bools, Floats
-from pipeline.model.logistic import decide, row_losses, softmax, targets
-from pipeline.model.problem import Labels
+from pipeline.data.predictions import Predictions
+from pipeline.model.outcomes import Outcomes
 
 
-def accuracy(logits: Floats, labels: Labels, threshold: float) -> float:
-    return _mean(decide(logits, threshold) == labels.codes, labels)
+def accuracy(predictions: Predictions, outcomes: Outcomes) -> float:
+    return _mean(predictions.decided == outcomes.values, outcomes)
 
 
-def log_loss(logits: Floats, labels: Labels, threshold: float = 0.5) -> float:
-    return _mean(row_losses(logits, targets(labels.codes, labels.classes)), labels)
+def log_loss(predictions: Predictions, outcomes: Outcomes) -> float:
+    return _mean(outcomes.family.loss(predictions.logits, outcomes.y), outcomes)
 
 
-def f1(logits: Floats, labels: Labels, threshold: float) -> float:
+def f1(predictions: Predictions, outcomes: Outcomes) -> float:
     """Of the positive class; with more classes, the mean over those that occur or are predicted."""
-    counts = confusion(logits, labels, threshold)
+    counts = confusion(predictions, outcomes)
     occurring = counts.sum(axis=0) + counts.sum(axis=1)
     each = 2 * counts.diagonal() / np.where(occurring > 0, occurring, 1)
-    return float(each[1] if labels.classes == 2 else each[occurring > 0].mean())
+    return float(each[1] if len(each) == 2 else each[occurring > 0].mean())
 
 
-def auc(logits: Floats, labels: Labels, threshold: float = 0.5) -> float:
+def auc(predictions: Predictions, outcomes: Outcomes) -> float:
     """The chance that a positive row ranks above a negative one; with more classes, the mean of each
     against the rest. NaN if the rows are all of one class."""
-    ranked = {1: logits} if logits.ndim == 1 else dict(enumerate(softmax(logits)))
-    curves = [roc(scores, labels.codes == index, labels.counts) for index, scores in ranked.items()]
+    logits = predictions.logits
+    ranked = {1: logits} if logits.ndim == 1 else dict(enumerate(predictions.probabilities))
+    curves = [roc(scores, outcomes.values == index, outcomes.weights) for index, scores in ranked.items()]
     areas = [
         float(np.trapezoid(hits, alarms) / (hits[-1] * alarms[-1]))
         for alarms, hits in curves
@@ -48,17 +49,18 @@ def roc(scores: Floats, positive: Bools, counts: Floats | None) -> tuple[Floats,
     return np.append(0, np.cumsum(weights - hits)[ends]), np.append(0, np.cumsum(hits)[ends])
 
 
-def confusion(logits: Floats, labels: Labels, threshold: float) -> Floats:
+def confusion(predictions: Predictions, outcomes: Outcomes) -> Floats:
     """Rows by true class, columns by predicted."""
-    cells = labels.codes.astype(np.int64) * labels.classes + decide(logits, threshold)
-    return np.bincount(cells, labels.counts, labels.classes**2).reshape(labels.classes, -1).astype(np.float64)
+    classes = outcomes.family.classes
+    cells = outcomes.values.astype(np.int64) * classes + predictions.decided
+    return np.bincount(cells, outcomes.weights, classes**2).reshape(classes, -1).astype(np.float64)
 
 
-def _mean(values: Floats | Bools, labels: Labels) -> float:
-    return float((values.sum() if labels.counts is None else values @ labels.counts) / labels.total)
+def _mean(values: Floats | Bools, outcomes: Outcomes) -> float:
+    return float((values.sum() if outcomes.weights is None else values @ outcomes.weights) / outcomes.total)
 
 
-METRICS: dict[str, Callable[[Floats, Labels, float], float]] = {
+METRICS: dict[str, Callable[[Predictions, Outcomes], float]] = {
     "accuracy": accuracy,
     "log_loss": log_loss,
     "auc": auc,

@@ -1,22 +1,24 @@
-"""A config's data, loaded and prepared, and the folds that it is judged on."""
+"""A config's data, loaded and prepared, and the folds that it is validated on."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from pipeline.arrays import Ints
 from pipeline.config.settings import Config
 from pipeline.data.dataset import Dataset, load
-from pipeline.data.keys import group_sorted
-from pipeline.data.table import Table
 from pipeline.errors import InputError, blame
+from pipeline.evaluation.folds import assign_folds
+from pipeline.features.design import Design, build_matrix
+from pipeline.features.keys import distinct_rows
+from pipeline.features.linear import learn_features
 from pipeline.features.prepare import Prepared, columns_needed, prepare
-from pipeline.features.scorer import Trained, learn_features, train
 from pipeline.features.steps import Training
-from pipeline.model.folds import deal
-from pipeline.model.problem import Labels
+from pipeline.model.outcomes import Outcomes
 from pipeline.observer import SILENT, Observer
 
 
@@ -27,69 +29,83 @@ class Study:
     prepared: Prepared
 
     @property
-    def table(self) -> Table:
+    def table(self) -> pd.DataFrame:
+        """The training rows, after the steps."""
         return self.prepared.ready.table
 
     @property
-    def test(self) -> Table | None:
+    def test(self) -> pd.DataFrame | None:
         return next(iter(self.prepared.ready.others), None)
 
     @property
-    def labels(self) -> Labels:
-        return self.prepared.ready.labels
+    def outcomes(self) -> Outcomes:
+        return self.prepared.ready.outcomes
 
-    def train(self) -> Trained:
-        return train(learn_features(self.config.features, self.table), self.labels, self.config.model)
+    @property
+    def rows(self) -> int:
+        return len(self.table)
+
+    def design(self) -> Design:
+        """The matrix of all the training rows."""
+        return build_matrix(
+            learn_features(self.config.features, self.table), self.outcomes, self.config.model
+        )
 
     @cached_property
     def folds(self) -> Ints:
         """Each row's fold in each repeat; no repeats if validation is off."""
-        settings, labels = self.config.validation, self.labels
-        repeats, folds = settings.shape(self.table.rows)
-        units = self.table.rows if labels.groups is None else len(np.unique(labels.groups))
-        folds = min(folds, max(units, 2)) if settings.folds is None else folds
+        settings, groups = self.config.validation, self.outcomes.groups
+        repeats, folds = settings.shape(self.rows)
+        units = self.rows if groups is None else len(np.unique(groups))
+        if settings.folds is None:
+            folds = min(folds, max(units, 2))
         if folds > units:
             with blame("validation", "folds"):
-                raise InputError(
-                    f"{folds} folds need as many {'rows' if labels.groups is None else 'groups'}, "
-                    f"and there are {units}. Use fewer."
-                )
+                unit = "rows" if groups is None else "groups"
+                raise InputError(f"{folds} folds need as many {unit}, and there are {units}. Use fewer.")
         random = np.random.default_rng(settings.seed)
-        dealt = [deal(labels.codes, folds, random, labels.groups) for _ in range(repeats if folds else 0)]
-        return np.array(dealt, np.int16).reshape(len(dealt), self.table.rows)
+        assigned = [assign_folds(self.outcomes, folds, random) for _ in range(repeats if folds else 0)]
+        return np.array(assigned, np.int16).reshape(len(assigned), self.rows)
+
+    def splits(self) -> Iterator[tuple[Ints, Ints]]:
+        """The training and the validation rows of each fold, repeat after repeat."""
+        for assigned in self.folds:
+            for fold in range(assigned.max() + 1):
+                yield np.flatnonzero(assigned != fold), np.flatnonzero(assigned == fold)
 
     @property
     def pairing(self) -> str:
         """Two runs can be compared fold by fold if this is the same for both."""
         digest = hashlib.sha256(self.dataset.hashes["train"].encode())
-        for part in (self.folds, self.labels.codes, self.labels.counts):
+        for part in (self.folds, self.outcomes.values, self.outcomes.weights):
             digest.update(b"" if part is None else part.tobytes())
         return digest.hexdigest()[:16]
 
 
 def load_data(config: Config, everything: bool = False, observer: Observer = SILENT) -> Dataset:
     group = config.validation.group
-    return load(
-        config.data,
-        config.columns,
-        columns_needed(config.prepare, [group] if group else []),
-        everything,
-        observer,
-    )
+    train_only = columns_needed(config.prepare, [group] if group else [])
+    return load(config.data, config.columns, train_only, everything, observer)
 
 
 def prepare_study(config: Config, dataset: Dataset) -> Study:
-    others = [dataset.test.table] if dataset.test else []
-    prepared = prepare(
-        config.prepare, Training(dataset.train.table, dataset.labels, dataset.schema.classes, others)
-    )
+    train, others = dataset.train, [dataset.test.table] if dataset.test else []
+    training = Training(train.table, dataset.outcomes, dataset.schema.target, others, train.header)
+    prepared = prepare(config.prepare, training)
+    for place, term in enumerate(config.features):
+        with blame("features", place):
+            for name in term.reads:
+                prepared.name_of(name)
     if config.validation.group:
         with blame("validation", "group"):
-            column = prepared.ready.table[config.validation.group]
-        groups, alone = group_sorted([column])[1], column.missing
-        groups[alone] = groups.max() + 1 + np.arange(alone.sum())
-        labels = dataset.labels._replace(groups=groups)
-        prepared = replace(
-            prepared, raw=prepared.raw._replace(labels=labels), ready=prepared.ready._replace(labels=labels)
-        )
+            column = prepared.ready.table[prepared.name_of(config.validation.group)]
+        outcomes = replace(dataset.outcomes, groups=_groups(column))
+        prepared = replace(prepared, ready=prepared.ready._replace(outcomes=outcomes))
     return Study(config, dataset, prepared)
+
+
+def _groups(column: pd.Series) -> Ints:
+    """A row with no value is a group of its own."""
+    _, groups = distinct_rows([column], sort=True)
+    alone = column.isna().to_numpy()
+    return np.where(alone, groups.max() + np.cumsum(alone), groups)

@@ -5,84 +5,93 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.arrays import Floats, Ints
+from pipeline.arrays import Ints
+from pipeline.data.predictions import Predictions
 from pipeline.errors import InputError, blame
+from pipeline.evaluation.decision import Rule
 from pipeline.evaluation.metrics import METRICS
 from pipeline.evaluation.scores import Scores
 from pipeline.evaluation.study import Study
-from pipeline.features.scorer import Scorer, learn_features, train
+from pipeline.features.design import build_matrix
+from pipeline.features.linear import Linear, columns_read, fit_linear, learn_features
 from pipeline.observer import SILENT, Observer
 
 WARM_ROWS = 5_000  # below this, a fit from zeros is over before a better start is found
+Subset = Sequence[int]  # places among the config's terms
 
 
 class Validation(NamedTuple):
     scores: Scores
-    logits: Floats  # out of fold, from the first repeat
+    predictions: Predictions  # out of fold, from the first repeat
 
 
-def validate(study: Study, near: Scorer | None = None, observer: Observer = SILENT) -> Validation | None:
-    if not len(study.folds):
-        return None
-    return validate_each(study, [range(len(study.config.terms))], METRICS, near, observer)[0]
+class FoldResult(NamedTuple):
+    predictions: Predictions  # of the validation rows
+    converged: bool
 
 
-def validate_each(
+def cross_validate(
     study: Study,
-    choices: Sequence[Sequence[int]],
-    metrics: Collection[str],
-    near: Scorer | None,
-    observer: Observer,
+    subsets: Sequence[Subset] | None = None,
+    metrics: Collection[str] = METRICS,
+    start: Linear | None = None,
+    observer: Observer = SILENT,
 ) -> list[Validation]:
-    """One validation for each choice among the config's terms. They share the folds' preparation."""
-    config, labels, rows = study.config, study.labels, study.table.rows
-    folds = int(study.folds.max()) + 1
-    by_fold: list[dict[str, list[float | None]]] = [{name: [] for name in metrics} for _ in choices]
-    converged = [True for _ in choices]
-    logits = [np.empty((rows,) if labels.classes == 2 else (labels.classes, rows)) for _ in choices]
+    """One validation for each subset of the terms; by default, for all of them. The subsets share each
+    fold's preparation. `start` is a model of all the rows, and changes only the time that a fit takes."""
+    config, outcomes = study.config, study.outcomes
+    subsets = subsets or [range(len(config.terms))]
+    folds, splits = int(study.folds.max()) + 1, study.splits()
+    by_fold: list[dict[str, list[float | None]]] = [{name: [] for name in metrics} for _ in subsets]
+    first_repeat: list[list[Predictions]] = [[] for _ in subsets]
+    converged = [True for _ in subsets]
     with observer.progress("validate", len(study.folds) * folds) as advance:
-        for repeat, fold in np.ndindex(len(study.folds), folds):
-            is_held = study.folds[repeat] == fold
-            held = np.flatnonzero(is_held)
-            results = score_fold(
-                study, np.flatnonzero(~is_held), held, choices, near if rows > WARM_ROWS else None
+        for number, (train, validation) in enumerate(splits):
+            actual = outcomes.take(validation)
+            results = predict_fold(
+                study, train, validation, subsets, start if study.rows > WARM_ROWS else None
             )
-            for index, (held_logits, settled) in enumerate(results):
-                converged[index] &= settled
-                if repeat == 0:
-                    logits[index][..., held] = held_logits
+            for index, result in enumerate(results):
+                converged[index] &= result.converged
+                if number < folds:
+                    first_repeat[index].append(result.predictions)
                 for name, scores in by_fold[index].items():
-                    score = METRICS[name](held_logits, labels.take(held), config.submission.threshold)
+                    score = METRICS[name](result.predictions, actual)
                     scores.append(None if np.isnan(score) else score)
-            advance(repeat * folds + fold + 1)
+            advance(number + 1)
 
-    settings = config.validation
-    found = [
-        Scores(settings.metric, folds, scores, settled, settings.optimistic)
-        for scores, settled in zip(by_fold, converged, strict=True)
-    ]
-    if found[0].std_error() is None:
-        with blame("validation", "folds"):
-            raise InputError("AUC needs folds that hold two classes. Use fewer folds, or another metric.")
-    return [Validation(*pair) for pair in zip(found, logits, strict=True)]
+    settings, found = config.validation, []
+    for index in range(len(subsets)):
+        summary = Scores(settings.metric, folds, by_fold[index], converged[index], settings.optimistic)
+        if summary.std_error() is None:
+            with blame("validation", "folds"):
+                raise InputError("AUC needs folds that hold two classes. Use fewer folds, or another metric.")
+        found.append(Validation(summary, _in_row_order(first_repeat[index], study.folds[0])))
+    return found
 
 
-def score_fold(
-    study: Study, kept: Ints, held: Ints, choices: Sequence[Sequence[int]], near: Scorer | None
-) -> list[tuple[Floats, bool]]:
-    training, held_table = study.prepared.fold(kept, held)
-    learned = learn_features(study.config.features, training.table)
+def predict_fold(
+    study: Study, train: Ints, validation: Ints, subsets: Sequence[Subset], start: Linear | None = None
+) -> list[FoldResult]:
+    """Train on some rows and predict others, once for each subset of the terms."""
+    config = study.config
+    training, table = study.prepared.fold(train, validation, columns_read(config.features))
+    learned = learn_features(config.features, training.table)
+    blocks = [feature.block(table) for feature, _ in learned]
+    rule, results = Rule(config.submission.threshold), []
+    for subset in subsets:
+        design = build_matrix([learned[at] for at in subset], training.outcomes, config.model)
+        linear, fit = fit_linear(design, config.model, start, final=False)
+        logits = linear.logits_of([blocks[at] for at in subset], len(table))
+        results.append(FoldResult(rule.apply(study.outcomes.family, logits), fit.converged))
+        start = linear if len(results) == 1 else start
+        del design, fit  # one matrix at a time is in memory
+    return results
 
-    def fitted(
-        choice: Sequence[int], near: Scorer | None
-    ) -> tuple[Scorer, bool]:  # and lets go of the matrix
-        trained = train([learned[at] for at in choice], training.labels, study.config.model, near)
-        return trained.scorer, trained.fit.converged
 
-    models = [fitted(choices[0], near)]
-    models += [fitted(choice, models[0][0]) for choice in choices[1:]]
-    blocks = [feature.block(held_table) for feature, _ in learned]
-    return [
-        (scorer.logits_of([blocks[at] for at in choice], len(held)), converged)
-        for choice, (scorer, converged) in zip(choices, models, strict=True)
-    ]
+def _in_row_order(by_fold: list[Predictions], folds: Ints) -> Predictions:
+    logits = np.concatenate([part.logits for part in by_fold], axis=-1)
+    decided = np.concatenate([part.decided for part in by_fold], axis=-1)
+    place = np.empty(len(folds), np.intp)
+    place[np.argsort(folds, kind="stable")] = np.arange(len(folds))
+    return Predictions(by_fold[0].family, logits, decided).take(place)

@@ -1,152 +1,152 @@
-"""Lay the features' blocks side by side as the model's matrix, and hand its weights back out to them."""
+"""Lay the features' blocks side by side as the model's matrix, and give its weights back to them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 
 from pipeline import limits
 from pipeline.arrays import Floats, Ints
-from pipeline.data import arrow
+from pipeline.errors import blame
 from pipeline.features.feature import Block, Feature
 from pipeline.features.reference import free_cells
-from pipeline.model.matrix import Matrix, Sparse
-from pipeline.model.problem import Labels, Problem
-from pipeline.model.scaling import centre_and_spread
+from pipeline.model.outcomes import Outcomes
+from pipeline.model.problem import Problem
+from pipeline.model.scaling import centre_and_scale
 from pipeline.model.settings import Settings
-from pipeline.parallel import split, spread
+from pipeline.model.solvers.matrix import Matrix, Sparse
+from pipeline.parallel import parallel_map, split
 
 SMALL = 150_000  # cells; below this, one-hot blocks are quicker written out than SciPy is imported
-LARGE = 10_000_000  # cells; above this, freed memory is worth returning to the system
+ROWS_AT_ONCE = 50_000  # of the sparse arrays, which then stay in the cache while each block is written
 
 
 @dataclass(frozen=True)
 class Design:
+    features: list[Feature]
     problem: Problem
-    places: list[Ints]  # for each block, (cells, width): the matrix's columns, or -1 for a reference level
-    typical: list[Floats]  # for each block, the mix of its cells that stands in for an unseen one
+    places: list[Ints]  # for each feature, (cells, width): the matrix's columns, or -1 for a reference level
+    unseen_mixes: list[Floats]  # for each feature, the mix of its cells that an unseen level gets
 
-    def hand_out(self, slopes: Floats) -> list[Floats]:
-        """Each block's weights, as `Block.push` takes them."""
-        padded = np.concatenate([slopes, np.zeros((*slopes.shape[:-1], 1))], axis=-1)
-        weights = (padded[..., places] for places in self.places)
-        return [
-            np.concatenate([own, (mix @ own)[..., None, :]], axis=-2)
-            for own, mix in zip(weights, self.typical, strict=True)
-        ]
+    def to_blocks(self, weights: Floats) -> list[Floats]:
+        """Each feature's weights, as `Block.contribution` takes them."""
+        blocks = []
+        for own, mix in zip(self._by_feature(weights), self.unseen_mixes, strict=True):
+            unseen = (mix @ own)[..., None, :]
+            blocks.append(np.concatenate([own, unseen], axis=-2))
+        return blocks
 
-    def column_names(self, features: Sequence[Feature]) -> list[str]:
+    def from_blocks(self, blocks: Sequence[Floats]) -> Floats:
+        """One weight for each column, from weights for each feature's cells."""
+        weights = np.zeros((*blocks[0].shape[:-2], self.problem.X.columns + 1))
+        for places, own in zip(self.places, blocks, strict=True):
+            weights[..., places] = own
+        return weights[..., :-1]
+
+    def mean_contributions(self, weights: Floats) -> list[Floats]:
+        outcomes = self.problem.outcomes
+        row_weights = np.ones(self.problem.X.rows) if outcomes.weights is None else outcomes.weights
+        means = self.problem.X.transposed_times(row_weights) / outcomes.total
+        return [np.asarray(own.sum(axis=(-2, -1))) for own in self._by_feature(weights * means)]
+
+    def column_names(self) -> list[str]:
         names = [""] * (self.problem.X.columns + 1)
-        for feature, places in zip(features, self.places, strict=True):
+        for feature, places in zip(self.features, self.places, strict=True):
             for name, place in zip(feature.names(), places.ravel().tolist(), strict=True):
                 names[place] = name
         return names[:-1]
 
-    def gather(self, weights: Sequence[Floats]) -> Floats:
-        """The slopes again, from weights for each block's cells."""
-        slopes = np.zeros((*weights[0].shape[:-2], self.problem.X.columns + 1))
-        for places, own in zip(self.places, weights, strict=True):
-            slopes[..., places] = own
-        return slopes[..., :-1]
+    def _by_feature(self, values: Floats) -> list[Floats]:
+        padded = np.concatenate([values, np.zeros((*values.shape[:-1], 1))], axis=-1)  # 0 at place -1
+        return [padded[..., places] for places in self.places]
 
 
-def design(
-    learned: Sequence[tuple[Feature, Block]], labels: Labels, settings: Settings, one_copy: bool = False
-) -> Design:
-    """With `one_copy`, blocks drop their own numbers and read the matrix's. That saves memory, but the
-    whole matrix then lives as long as any of them."""
-    blocks = [block for _, block in learned]
-    rows, terms = len(labels.codes), sum(block.cells * block.width for block in blocks)
+def build_matrix(learned: Sequence[tuple[Feature, Block]], outcomes: Outcomes, settings: Settings) -> Design:
+    """Numbers and small categories come first, as dense columns. Large categories follow, as sparse ones."""
+    features, blocks = [feature for feature, _ in learned], [block for _, block in learned]
+    rows, terms = len(outcomes.values), sum(block.cells * block.width for block in blocks)
+    with blame("features"):
+        _check_size(blocks, rows, terms * outcomes.family.outputs)
+    free = free_cells(features, settings)
+    is_dense = [
+        rows * terms <= SMALL or block.cells <= 2 or not cells.any()
+        for block, cells in zip(blocks, free, strict=True)
+    ]
+    dense_blocks = [index for index in range(len(blocks)) if is_dense[index]]
+    coded_blocks = [index for index in range(len(blocks)) if not is_dense[index]]
+
+    places = [np.full((block.cells, block.width), -1) for block in blocks]
+    presets: list[float] = []
+    penalty_groups: list[int] = []
+    for index in dense_blocks + coded_blocks:
+        block, cells = blocks[index], int(free[index].sum())
+        places[index][free[index]] = len(presets) + np.arange(cells * block.width).reshape(-1, block.width)
+        presets += _preset_scales(block, outcomes, settings) * cells
+        penalty_groups += [index] * (cells * block.width)
+
+    dense = np.empty((sum(int((places[index] >= 0).sum()) for index in dense_blocks), rows))
+    for index in dense_blocks:
+        _write_dense(blocks[index], places[index], dense)
+    coded = [(blocks[index], places[index] - len(dense)) for index in coded_blocks]
+    X = Matrix(dense.T, _sparse(coded, rows, len(presets) - len(dense)) if coded else None)
+    problem = Problem(X, outcomes, np.array(presets), np.array(penalty_groups, np.intp))
+    return Design(features, problem, places, [_unseen_mix(block, settings) for block in blocks])
+
+
+def _check_size(blocks: Sequence[Block], rows: int, weights: int) -> None:
     numbers = sum(block.width for block in blocks)
-    outputs = 1 if labels.classes == 2 else labels.classes
-    limits.refuse_above(
-        limits.TERMS, terms * outputs, "the number of weights", "Use min_count, or cross less."
-    )
+    limits.refuse_above(limits.TERMS, weights, "the number of weights", "Use min_count, or cross less.")
     limits.refuse_above(limits.NUMERIC_TERMS, numbers, "the number of numeric terms", "Use fewer features.")
     limits.refuse_above(
         limits.DENSE_CELLS, rows * numbers, "rows times numeric terms", "Use fewer features or rows."
     )
 
-    kept = free_cells([feature for feature, _ in learned], settings)
-    is_dense = [
-        rows * terms <= SMALL or block.cells <= 2 or not free.any()
-        for block, free in zip(blocks, kept, strict=True)
-    ]
-    places: list[Ints] = [np.empty(0, np.int64)] * len(blocks)
-    presets, columns, dense_columns = [np.empty(0)], 0, 0
-    for index in sorted(range(len(blocks)), key=lambda index: not is_dense[index]):
-        block, free = blocks[index], kept[index]
-        places[index] = np.full((block.cells, block.width), -1)
-        places[index][free] = columns + np.arange(free.sum() * block.width).reshape(-1, block.width)
-        presets.append(np.tile(_preset(block, labels, settings), free.sum()))
-        columns += len(presets[-1])
-        dense_columns = columns if is_dense[index] else dense_columns
 
-    dense = np.empty((dense_columns, rows))
-    for block, own in compress(zip(blocks, places, strict=True), is_dense):
-        _write(block, own, dense, one_copy)
-    if one_copy and dense.size > LARGE:
-        arrow.give_back_memory()
-    coded = [
-        (block, own - dense_columns)
-        for block, own, chosen in zip(blocks, places, is_dense, strict=True)
-        if not chosen
-    ]
-    X = Matrix(dense.T, _sparse(coded, rows, columns - dense_columns) if coded else None)
-    return Design(
-        Problem(X, labels, np.concatenate(presets)), places, [_typical(block, settings) for block in blocks]
-    )
-
-
-def _preset(block: Block, labels: Labels, settings: Settings) -> Floats:
+def _preset_scales(block: Block, outcomes: Outcomes, settings: Settings) -> list[float]:
+    """For one cell's columns; NaN where the fit is to learn it. Slopes within a cross share one scale."""
     if block.numbers is None or not block.numbers.scaled:
-        return np.ones(block.width)
+        return [1.0] * block.width
     if block.codes is None:
-        return np.full(block.width, np.nan)
-    return centre_and_spread(settings.scale, block.numbers.values.T, labels.counts)[
-        1
-    ]  # one scale for all cells
+        return [np.nan] * block.width
+    return list(centre_and_scale(settings.scale, block.numbers.values.T, outcomes.weights)[1])
 
 
-def _typical(block: Block, settings: Settings) -> Floats:
+def _unseen_mix(block: Block, settings: Settings) -> Floats:
     """Without a penalty a rare level's weight can be wild, so there the levels count by their rows."""
     if block.codes is None or settings.penalised:
         return np.full(block.cells, 1 / block.cells)
     return np.asarray(np.bincount(block.codes, minlength=block.cells) / len(block.codes))
 
 
-def _write(block: Block, places: Ints, dense: Floats, one_copy: bool) -> None:
-    kept = np.flatnonzero(places[:, 0] >= 0)
-    if not len(kept):
+def _write_dense(block: Block, places: Ints, dense: Floats) -> None:
+    cells = np.flatnonzero(places[:, 0] >= 0)
+    if not len(cells):
         return
-    target = dense[places[kept[0], 0] : places[kept[-1], -1] + 1].reshape(len(kept), block.width, -1)
-    target[:] = 1 if block.numbers is None else block.numbers.values
+    columns = dense[places[cells[0], 0] : places[cells[-1], -1] + 1].reshape(len(cells), block.width, -1)
+    columns[:] = 1 if block.numbers is None else block.numbers.values
     if block.codes is not None:
-        target *= (block.codes == kept[:, None])[:, None]
-    elif one_copy and block.numbers is not None:
-        block.numbers.values = target[0]
+        columns *= (block.codes == cells[:, None])[:, None]
 
 
 def _sparse(coded: Sequence[tuple[Block, Ints]], rows: int, columns: int) -> Sparse:
     """Every row has one entry for each number of each block, so the arrays are plain rectangles."""
     from scipy.sparse import csr_array
 
-    entries = sum(block.width for block, _ in coded)
+    edges = np.cumsum([0, *(block.width for block, _ in coded)])
+    entries = int(edges[-1])
     indices, values = np.empty((rows, entries), np.int32), np.empty((rows, entries))
     # A reference level keeps its entry, as a 0 in the block's first column.
     lookups = [np.maximum(places, places[places >= 0].min()).astype(np.int32) for _, places in coded]
 
-    def fill(part: slice) -> None:
-        entry = 0
-        for (block, places), lookup in zip(coded, lookups, strict=True):
+    def write(part: slice) -> None:
+        for index, (block, places) in enumerate(coded):
             assert block.codes is not None
-            own, codes = slice(entry, entry := entry + block.width), block.codes[part]
-            indices[part, own] = lookup.take(codes, axis=0)
+            own, codes = slice(edges[index], edges[index + 1]), block.codes[part]
+            indices[part, own] = lookups[index].take(codes, axis=0)
             values[part, own] = 1 if block.numbers is None else block.numbers.values[:, part].T
             if places.min() < 0:
                 values[part, own] *= places[codes] >= 0
 
-    spread(fill, split(rows, 1 + rows // 50_000))
+    parallel_map(write, split(rows, 1 + rows // ROWS_AT_ONCE))
     starts = np.arange(0, (rows + 1) * entries, entries, dtype=np.int32)
     return csr_array((values.ravel(), indices.ravel(), starts), shape=(rows, columns))

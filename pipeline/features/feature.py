@@ -1,21 +1,20 @@
-"""One term, with what it learned: from rows to a block of the matrix, and on to a push on the log odds."""
+"""One term, with what it learned: from rows to a block of the matrix, and on to its part of the logits."""
 
 import math
 from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pipeline import limits
 from pipeline.arrays import Floats, Ints
-from pipeline.data.column import Column
-from pipeline.data.keys import Keys, find, group_sorted
-from pipeline.data.table import Table
-from pipeline.data.types import LARGEST
+from pipeline.data.columns import LARGEST, as_text, pick, to_list
 from pipeline.errors import InputError
-from pipeline.features.terms import Numbers, Term
-from pipeline.options import State
+from pipeline.features.keys import distinct_rows, find
+from pipeline.features.terms import Factor, Numbers, Term
+from pipeline.features.terms.term import Medians
 
 
 class Block(NamedTuple):
@@ -27,9 +26,9 @@ class Block(NamedTuple):
 
     @property
     def width(self) -> int:
-        return 1 if self.numbers is None else len(self.numbers.values)
+        return 1 if self.numbers is None else int(self.numbers.values.shape[0])
 
-    def push(self, weights: Floats) -> Floats:
+    def contribution(self, weights: Floats) -> Floats:
         """Its part of the logits. `weights` is (classes?, cells + 1, width); the last cell is the unseen."""
         if self.numbers is None:
             return np.asarray(weights[..., 0][..., self.codes])
@@ -40,74 +39,73 @@ class Block(NamedTuple):
         )
 
 
-class Learned(State, frozen=True):
-    factors: list[list[float]]
-    keys: Keys  # of the cells, in sorted order
-    counts: list[int]  # training rows in each cell; one more than the keys if rare cells are pooled
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Feature:
+    """The tables that it is given hold the columns in `term.reads`, under those very names."""
+
     term: Term
-    learned: Learned
+    states: list[Any]  # one for each factor
+    keys: list[pd.Series]  # of the cells, in sorted order: one column for each category
+    counts: list[int]  # training rows in each cell; one more than the keys if rare cells are pooled
 
     @property
     def cells(self) -> int:
-        return len(self.learned.counts)
+        return len(self.counts)
 
     @property
     def pooled(self) -> bool:
-        return bool(self.learned.keys) and self.cells > len(self.learned.keys[0])
+        return bool(self.keys) and self.cells > len(self.keys[0])
 
-    def block(self, table: Table) -> Block:
-        categories, numbers = _multiplied(self.term, self.learned.factors, table)
+    @property
+    def factors(self) -> list[tuple[Factor, Any]]:
+        """Each with its state."""
+        return list(zip(self.term.factors, self.states, strict=True))
+
+    @property
+    def medians(self) -> dict[str, float]:
+        """What each numeric column is given where it is missing."""
+        return {
+            column: median
+            for state in self.states
+            if isinstance(state, Medians)
+            for column, median in state.medians.items()
+        }
+
+    def block(self, table: pd.DataFrame) -> Block:
+        categories, numbers = _multiplied(self.term, self.states, table)
         if not categories:
             return Block(1, None, numbers)
-        codes = find(self.learned.keys, categories)
-        return Block(
-            self.cells, np.where(codes < 0, self.cells - 1, codes) if self.pooled else codes, numbers
-        )
+        codes = find(self.keys, categories)
+        if self.pooled:
+            codes = np.where(codes < 0, self.cells - 1, codes)
+        return Block(self.cells, codes, numbers)
 
-    def gaps(self, table: Table) -> dict[str, tuple[float, int]]:
-        """For each numeric column with missing cells: the median that stands in, and for how many."""
-        pairs = zip(self.term.factors, self.learned.factors, strict=True)
-        medians = {
-            column: median
-            for factor, own in pairs
-            for column, median in zip(factor.columns, own, strict=False)
-        }
-        return {
-            column: (median, count)
-            for column, median in medians.items()
-            if (count := int(table[column].missing.sum()))
-        }
-
-    def unseen(self, table: Table) -> int:
+    def unseen(self, table: pd.DataFrame) -> int:
         """The number of rows with no cell of their own."""
-        keys = self.learned.keys
-        return int((find(keys, table.select(self.category_columns())) < 0).sum()) if keys else 0
-
-    def number_names(self) -> list[str]:
-        each = [names for names in _names(self.term, self.learned.factors) if names is not None]
-        return [" * ".join(parts) for parts in product(*each)]
+        if not self.keys:
+            return 0
+        return int((find(self.keys, [table[name] for name in self.category_columns()]) < 0).sum())
 
     def category_columns(self) -> list[str]:
-        names = _names(self.term, self.learned.factors)
-        return [
-            factor.columns[0] for factor, own in zip(self.term.factors, names, strict=True) if own is None
-        ]
+        return [factor.column for factor, state in self.factors if factor.names(state) is None]
+
+    def number_names(self) -> list[str]:
+        each = [names for factor, state in self.factors if (names := factor.names(state)) is not None]
+        return [" * ".join(parts) for parts in product(*each)]
 
     def cell_names(self) -> list[str]:
         columns = self.category_columns()
         if not columns:
             return [""]
         parts = [
-            [f"{column}={'(missing)' if level is None else level}" for level in key.as_text().to_list()]
-            for column, key in zip(columns, self.learned.keys, strict=True)
+            [f"{column}={'(missing)' if level is None else level}" for level in to_list(as_text(key))]
+            for column, key in zip(columns, self.keys, strict=True)
         ]
-        return [*map(" * ".join, zip(*parts, strict=True)), *[f"{' * '.join(columns)}=(rare)"] * self.pooled]
+        names = [" * ".join(levels) for levels in zip(*parts, strict=True)]
+        return [*names, f"{' * '.join(columns)}=(rare)"] if self.pooled else names
 
     def names(self) -> list[str]:
+        """One for each weight."""
         numbers = self.number_names()
         return [
             f"{cell} * {number}" if cell and number else cell or number
@@ -116,52 +114,47 @@ class Feature:
         ]
 
 
-def learn_feature(term: Term, table: Table) -> tuple[Feature, Block]:
-    table = table.only(term.reads)
-    factors = [factor.learn(table) for factor in term.factors]
-    categories, numbers = _multiplied(term, factors, table)
+def learn_feature(term: Term, table: pd.DataFrame) -> tuple[Feature, Block]:
+    states = [factor.learn(table) for factor in term.factors]
+    categories, numbers = _multiplied(term, states, table)
     if not categories:
-        return Feature(term, Learned(factors, [], [table.rows])), Block(1, None, numbers)
-    keys, codes = group_sorted(categories)
+        return Feature(term, states, [], [len(table)]), Block(1, None, numbers)
+    keys, codes = distinct_rows(categories, sort=True)
     counts = np.bincount(codes)
     common = counts >= term.pooled_below
     if not common.all():
-        keys = [key.take(np.flatnonzero(common)) for key in keys]
+        keys = [pick(key, np.flatnonzero(common)) for key in keys]
         codes = np.where(common, np.cumsum(common) - 1, common.sum())[codes]
         counts = np.bincount(codes)
-    return Feature(term, Learned(factors, keys, counts.tolist())), Block(
-        len(counts), codes.astype(np.min_scalar_type(-len(counts))), numbers
-    )
+    codes = codes.astype(np.min_scalar_type(-len(counts)))
+    return Feature(term, states, keys, counts.tolist()), Block(len(counts), codes, numbers)
 
 
-def _names(term: Term, learned: list[list[float]]) -> list[list[str] | None]:
-    return [factor.names(own) for factor, own in zip(term.factors, learned, strict=True)]
-
-
-def _multiplied(term: Term, learned: list[list[float]], table: Table) -> tuple[list[Column], Numbers | None]:
+def _multiplied(term: Term, states: list[Any], table: pd.DataFrame) -> tuple[list[pd.Series], Numbers | None]:
     """The term's categories, and every product of one number from each of its other factors."""
-    width = math.prod(len(names) for names in _names(term, learned) if names is not None)
+    factors = list(zip(term.factors, states, strict=True))
+    width = math.prod(len(factor.names(state) or [""]) for factor, state in factors)
     limits.refuse_above(limits.NUMERIC_TERMS, width, f"the number of terms in {term.label}", "Cross fewer.")
     limits.refuse_above(
-        limits.DENSE_CELLS, width * table.rows, f"rows times terms in {term.label}", "Use fewer terms."
+        limits.DENSE_CELLS, width * len(table), f"rows times terms in {term.label}", "Use fewer terms."
     )
     categories, numbers = [], None
     with np.errstate(over="ignore", invalid="ignore"):
-        for factor, own in zip(term.factors, learned, strict=True):
-            part = factor.values(own, table)
-            if isinstance(part, Column):
+        for factor, state in factors:
+            part = factor.values(state, table)
+            if isinstance(part, pd.Series):
                 categories.append(part)
             elif numbers is None:
                 numbers = part
             else:
-                products = numbers.values[:, None] * part.values
-                numbers = Numbers(
-                    products.reshape(len(numbers.values) * len(part.values), table.rows),
-                    numbers.scaled or part.scaled,
-                )
+                shape = len(numbers.values) * len(part.values), len(table)
+                products = (numbers.values[:, None] * part.values).reshape(shape)
+                numbers = Numbers(products, numbers.scaled or part.scaled)
+    is_product = len(factors) > 1 or term.is_curve
     if (
         numbers is not None
-        and term.key in ("poly", "cross")
+        and numbers.scaled
+        and is_product
         and not (np.abs(numbers.values) <= LARGEST).all()
     ):
         raise InputError(f"{term.label} has values beyond 1e100. Take a log or a root of its columns first.")

@@ -4,11 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from pipeline.arrays import Ints
-from pipeline.data.table import Subset, Table, plain_name
+from pipeline.data.columns import table_of, take_rows, with_columns
+from pipeline.data.names import plain_name, require_name
 from pipeline.errors import InputError, blame, quoted
 from pipeline.features.steps import Step, Training
-from pipeline.features.steps.step import Made
+from pipeline.features.steps.step import ColumnStep, Made
 
 
 class FittedStep(NamedTuple):
@@ -16,22 +19,39 @@ class FittedStep(NamedTuple):
     state: Any
 
 
-class Done(NamedTuple):
+class Applied(NamedTuple):
     """A step's work on all the rows."""
 
     place: int  # in the config's list
     fitted: FittedStep
-    made: list[Made]  # for the training table, then for each of the others
-    varies: bool  # from fold to fold; if not, folds reuse `made`
+    inputs: Training  # the columns that it read
+    sources: dict[str, str]  # their names in the table
+    made: list[str]
+    varies: bool  # from fold to fold; if not, the folds reuse its columns
 
 
 @dataclass(frozen=True)
 class Prepared:
-    raw: Training
+    """The tables after some steps, and what it takes to do those steps again in a fold."""
+
     ready: Training
-    done: tuple[Done, ...] = ()
-    varying: frozenset[str] = frozenset()
-    from_labels: frozenset[str] = frozenset()
+    applied: tuple[Applied, ...] = ()
+    varying: frozenset[str] = frozenset()  # the columns that differ from fold to fold
+    from_outcomes: frozenset[str] = frozenset()  # those made from other rows' outcomes
+
+    @property
+    def fitted(self) -> list[FittedStep]:
+        return [applied.fitted for applied in self.applied]
+
+    def name_of(self, name: str) -> str:
+        """The column that a config means by this name."""
+        table, target = self.ready.table, self.ready.target.name
+        if name not in table.columns and plain_name(name) == plain_name(target):
+            raise InputError(
+                f"{quoted(name)} is the target, so a feature made from it would leak the answer. "
+                "Remove it, or use target_rate for the outcome of similar rows."
+            )
+        return require_name(name, table.columns, self.ready.header)
 
     def then(self, steps: Sequence[Step]) -> "Prepared":
         prepared = self
@@ -42,94 +62,81 @@ class Prepared:
         return prepared
 
     def _after(self, step: Step, place: int) -> "Prepared":
-        table = self.ready.table
+        ready = self.ready
+        sources = {name: self.name_of(name) for name in step.reads}
         for name in step.makes:
-            if table.target and plain_name(name) == plain_name(table.target):
+            if plain_name(name) == plain_name(ready.target.name):
                 raise InputError(
                     f"{quoted(name)} is the target, which no step may read or change. Choose another name."
                 )
-        state, made = _fit(step, self.ready)
-        tainted = [name for name in step.reads if table.name_of(name) in self.from_labels]
+        tainted = [name for name, source in sources.items() if source in self.from_outcomes]
         if tainted and step.reads_neighbours:
             raise InputError(
                 f"{quoted(tainted[0])} is made from other rows' labels, so grouping it would hand "
                 "each row its own label back. Use target_rate on the wider group instead."
             )
-        from_labels = (
-            self.from_labels.union(made[0])
-            if tainted or step.reads_labels
-            else self.from_labels.difference(made[0])
-        )
-        varies = step.learns or any(table.name_of(name) in self.varying for name in step.reads)
-        varying = self.varying.union(made[0]) if varies else self.varying.difference(made[0])
-        done = Done(place, FittedStep(step, state), made, varies)
+        table, *others = (select(table, step.reads) for table in (ready.table, *ready.others))
+        inputs = ready._replace(table=table, others=others, header=[*ready.header, *ready.table.columns])
+        state, made = _fit(step, inputs, sources)
+        table, *others = map(with_columns, (ready.table, *ready.others), made)
+
+        names = list(made[0])
+        varies = step.learns or not self.varying.isdisjoint(sources.values())
+        from_outcomes = bool(tainted) or step.reads_labels
         return replace(
             self,
-            ready=_extended(self.ready, made),
-            done=(*self.done, done),
-            varying=varying,
-            from_labels=from_labels,
+            ready=ready._replace(table=table, others=others),
+            applied=(*self.applied, Applied(place, FittedStep(step, state), inputs, sources, names, varies)),
+            varying=self.varying.union(names) if varies else self.varying.difference(names),
+            from_outcomes=self.from_outcomes.union(names)
+            if from_outcomes
+            else self.from_outcomes.difference(names),
         )
 
-    @property
-    def fitted(self) -> list[FittedStep]:
-        return [done.fitted for done in self.done]
+    def fold(self, train: Ints, validation: Ints, columns: Iterable[str]) -> tuple[Training, pd.DataFrame]:
+        """These columns of both sets of rows, from steps that learned from the training rows alone."""
+        outcomes = self.ready.outcomes.take(train)
+        reads_test = any(applied.varies and applied.fitted.step.reads_all_rows for applied in self.applied)
+        refitted: list[Made] = [{}, {}, *({} for _ in self.ready.others if reads_test)]
 
-    def on_rows(self, rows: Ints) -> "Prepared":
-        """A copy with just these training rows, small enough to send to another process."""
-
-        def cut(training: Training) -> Training:
-            table = training.table.take(rows).only(training.table.columns)
-            return Training(
-                table,
-                training.labels.take(rows),
-                training.classes,
-                training.others if self._folds_read_test else [],
+        def split(whole: Training, sources: dict[str, str]) -> Training:
+            """The whole tables' rows, but for the columns that this fold has made again."""
+            parts = [take_rows(whole.table, train), take_rows(whole.table, validation), *whole.others]
+            table, *others = (
+                with_columns(part, {name: own[source] for name, source in sources.items() if source in own})
+                for part, own in zip(parts, refitted, strict=False)
             )
+            return whole._replace(table=table, outcomes=outcomes, others=others)
 
-        done = (
-            step._replace(
-                made=[
-                    {name: column.take(rows) for name, column in step.made[0].items()},
-                    *step.made[1:] * self._folds_read_test,
-                ]
-            )
-            for step in self.done
-        )
-        return replace(self, raw=cut(self.raw), ready=cut(self.ready), done=tuple(done))
-
-    @property
-    def _folds_read_test(self) -> bool:
-        return any(done.varies and done.fitted.step.reads_all_rows for done in self.done)
-
-    def fold(self, kept: Ints, held: Ints) -> tuple[Training, Table]:
-        """The kept and the held-out rows, prepared by steps that learned from the kept ones alone."""
-        raw = self.raw
-        test = raw.others if self._folds_read_test else []
-        fold = Training(
-            raw.table.take(kept), raw.labels.take(kept), raw.classes, [raw.table.take(held), *test]
-        )
-        for done in self.done:
-            if done.varies:
-                with blame("prepare", done.place):
-                    fold = _extended(fold, _fit(done.fitted.step, fold)[1])
+        for applied in self.applied:
+            if applied.varies:
+                with blame("prepare", applied.place):
+                    _, made = _fit(
+                        applied.fitted.step, split(applied.inputs, applied.sources), applied.sources
+                    )
+                refitted = [old | new for old, new in zip(refitted, made, strict=True)]
             else:
-                parts = [
-                    {name: Subset(whole, rows) for name, whole in done.made[0].items()}
-                    for rows in (kept, held)
-                ]
-                fold = _extended(fold, [*parts, *done.made[1:]])
-        return fold, fold.others[0]
+                refitted = [{name: old[name] for name in old if name not in applied.made} for old in refitted]
+
+        sources = {name: self.name_of(name) for name in columns}
+        training = split(self.ready._replace(table=select(self.ready.table, sources), others=[]), sources)
+        return training, training.others[0]
 
 
 def prepare(steps: Sequence[Step], training: Training) -> Prepared:
-    return Prepared(training, training).then(steps)
+    return Prepared(training).then(steps)
 
 
-def apply_steps(fitted: Iterable[FittedStep], table: Table) -> Table:
+def apply_steps(fitted: Iterable[FittedStep], table: pd.DataFrame) -> pd.DataFrame:
     for step, state in fitted:
-        table = table.with_columns(step.apply(state, table))
+        sources = {name: require_name(name, table.columns) for name in step.reads}
+        table = with_columns(table, _placed(step, step.apply(state, select(table, step.reads)), sources))
     return table
+
+
+def select(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    """These columns, under the names as the config spells them."""
+    return table_of({name: table[require_name(name, table.columns)] for name in names}, len(table))
 
 
 def columns_needed(steps: Sequence[Step], at_the_end: Iterable[str]) -> list[str]:
@@ -142,13 +149,15 @@ def columns_needed(steps: Sequence[Step], at_the_end: Iterable[str]) -> list[str
     return list(dict.fromkeys(needed + [name for name in at_the_end if name not in made]))
 
 
-def _fit(step: Step, training: Training) -> tuple[Any, list[Made]]:
+def _fit(step: Step, training: Training, sources: dict[str, str]) -> tuple[Any, list[Made]]:
+    """The state, and the new columns of the training table and then of each other."""
     state, made = step.fit(training)
-    return state, [made, *(step.apply(state, table) for table in training.others)]
+    each = [made, *(step.apply(state, table) for table in training.others)]
+    return state, [_placed(step, made, sources) for made in each]
 
 
-def _extended(training: Training, made: Sequence[Any]) -> Training:
-    table, *others = (
-        old.with_columns(new) for old, new in zip([training.table, *training.others], made, strict=False)
-    )
-    return training._replace(table=table, others=others)
+def _placed(step: Step, made: Made, sources: dict[str, str]) -> Made:
+    """A result with no name of its own replaces its column, however the config spelled that."""
+    if isinstance(step, ColumnStep) and not step.name:
+        return {sources[step.column]: made[step.column]}
+    return made

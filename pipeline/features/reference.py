@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from pipeline.arrays import Bools
-from pipeline.data.keys import group_sorted
 from pipeline.features.feature import Feature
+from pipeline.features.keys import sorted_ranks
 from pipeline.model.settings import Settings
 
 
@@ -18,9 +18,10 @@ def free_cells(features: Sequence[Feature], settings: Settings) -> list[Bools]:
         return free
     present, has_constant = {_factors(feature) for feature in features}, settings.bias
     for feature, cells in zip(features, free, strict=True):
-        for column, key in zip(feature.category_columns(), feature.learned.keys, strict=True):
+        for column, key in zip(feature.category_columns(), feature.keys, strict=True):
             if _factors(feature) - {column} in present and len(key) == len(cells):
-                cells[group_sorted([key])[1] == 0] = False
+                ranks = sorted_ranks(key)
+                cells[ranks == ranks.min()] = False
         if cells.all() and len(feature.category_columns()) == len(feature.term.factors):
             cells[0], has_constant = not has_constant, True
     return free
@@ -28,7 +29,7 @@ def free_cells(features: Sequence[Feature], settings: Settings) -> list[Bools]:
 
 def _factors(feature: Feature) -> frozenset[object]:
     """A category by its column, and numbers by their names."""
-    pairs = zip(feature.term.factors, feature.learned.factors, strict=True)
     return frozenset(
-        factor.columns[0] if (names := factor.names(own)) is None else tuple(names) for factor, own in pairs
+        factor.column if (names := factor.names(state)) is None else tuple(names)
+        for factor, state in feature.factors
     )

@@ -1,71 +1,54 @@
-"""One statistic of a column for each group of rows."""
+"""Statistics of a column, over all its rows or within groups. Missing values are left out."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
-from pipeline.arrays import Floats, Ints
-from pipeline.data.column import Column
-from pipeline.data.keys import group_sorted
+from pipeline.arrays import Floats
+from pipeline.data.columns import number_column, numbers, to_list
+from pipeline.features.keys import sorted_ranks
+from pipeline.options import Value
 
 Statistic = Literal["count", "mean", "median", "mode", "min", "max", "sum"]
 
 
-def by_group(statistic: Statistic, column: Column, name: str, groups: Ints, count: int) -> Column:
-    """Missing values are left out. A group with no others has a count of 0 and no other statistic."""
-    present = ~column.missing
-    if not present.all():
-        column, groups = column.having(column.values[present]), groups[present]
-    sizes = np.bincount(groups, minlength=count)
-    if statistic == "count":
-        return Column.number(sizes)
+def by_group(statistic: Statistic, column: pd.Series, keys: Sequence[pd.Series]) -> pd.Series:
+    """Indexed by key. A group with no values has a count of 0, and no other statistic."""
     if statistic == "mode":
-        return _mode(column, groups, count)
-    values, empty = column.numbers(name), sizes == 0
-    if statistic in ("sum", "mean"):
-        sums = np.bincount(groups, values, count)
-        return Column.number(sums if statistic == "sum" else sums / np.maximum(sizes, 1)).blanked(empty)
-    ordered = np.append(_sorted_within(values, groups, count), np.nan)
-    last = np.cumsum(sizes) - 1
-    first = last + 1 - sizes
-    if statistic == "median":
-        return Column.number((ordered[(first + last) // 2] + ordered[(first + last + 1) // 2]) / 2).blanked(
-            empty
-        )
-    return Column.number(ordered[first if statistic == "min" else last]).blanked(empty)
+        return _mode(column, keys)
+    values = column if statistic == "count" else number_column(numbers(column))
+    groups = values.groupby(list(keys), observed=True, sort=False)
+    result: pd.Series = groups.sum(min_count=1) if statistic == "sum" else groups.agg(statistic)
+    return result.astype(np.float64)
 
 
-def _sorted_within(values: Floats, groups: Ints, count: int) -> Floats:
-    """By group, then by value. Sorting one packed integer is several times faster than `lexsort`."""
-    if count == 1:
-        return np.sort(values)
-    order, bits = np.argsort(values), len(values).bit_length()
-    packed = np.sort(groups[order].astype(np.int64) << bits | np.arange(len(values)))
-    return np.asarray(values[order[packed & ((1 << bits) - 1)]])
+def overall(statistic: Statistic, column: pd.Series) -> Value | None:
+    if column.isna().all():
+        return None
+    if statistic != "mode":
+        return float(number_column(numbers(column)).agg(statistic))
+    mode: Value = to_list(_mode(column, [number_column(np.zeros(len(column)))]))[0]
+    return mode
 
 
-def _mode(column: Column, groups: Ints, count: int) -> Column:
+def _mode(column: pd.Series, keys: Sequence[pd.Series]) -> pd.Series:
     """A tie goes to the first value in sorted order."""
-    (values,), codes = group_sorted([column])
-    pairs, times = np.unique(groups.astype(np.int64) * len(values) + codes, return_counts=True)
-    owners, codes = np.divmod(pairs, max(len(values), 1))
-    order = np.lexsort((-times, owners))
-    best = order[np.diff(owners[order], prepend=-1) > 0]
-    modes = np.full(count, -1)
-    modes[owners[best]] = codes[best]
-    return values.pick(modes)
+    ranks = sorted_ranks(column)
+    times = column.groupby([*keys, pd.Series(ranks)], observed=True, sort=False).transform("count")
+    order = np.lexsort((ranks, -times.to_numpy(np.float64, na_value=0)))
+    return column.take(order).groupby([key.take(order) for key in keys], observed=True, sort=False).first()
 
 
-def present_sorted(values: Floats) -> Floats:
-    ordered = np.sort(values)
-    return ordered[: np.searchsorted(ordered, np.nan)]
+def median(values: Floats) -> float:
+    """0 if there are no values."""
+    present = values[~np.isnan(values)]
+    middle = [(len(present) - 1) // 2, len(present) // 2]
+    return float(np.sort(present)[middle].sum() / 2) if len(present) else 0.0
 
 
-def quantiles(ordered: Floats, shares: Floats | list[float]) -> Floats:
-    """Of sorted values, as `np.quantile` gives them; 0 if there are none."""
-    if not len(ordered):
-        return np.zeros(len(shares))
-    places = np.multiply(shares, len(ordered) - 1)
-    below = places.astype(np.int64)
-    low, high = ordered[below], ordered[np.minimum(below + 1, len(ordered) - 1)]
-    return np.asarray(low + (high - low) * (places - below))
+def quantiles(values: Floats, shares: Floats) -> Floats:
+    """0 if there are no values."""
+    present = np.sort(values[~np.isnan(values)])
+    return np.asarray(np.quantile(present, shares)) if len(present) else np.zeros(len(shares))

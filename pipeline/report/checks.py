@@ -4,30 +4,31 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.arrays import Floats
+from pipeline.data.predictions import Predictions
 from pipeline.evaluation.metrics import auc, confusion, roc
-from pipeline.model.logistic import probabilities
-from pipeline.model.problem import Labels
+from pipeline.model.outcomes import Outcomes
 from pipeline.report.canvas import COLOURS, GREY, Picture, new_axes, picture
 
 BINS = 10
 
 
-def pictures(logits: Floats, labels: Labels, classes: list[str]) -> list[Picture]:
-    chances = probabilities(logits)
+def pictures(predictions: Predictions, outcomes: Outcomes, classes: list[str]) -> list[Picture]:
+    chances = predictions.probabilities
     shown = (
-        [1] if len(classes) == 2 else np.sort(np.argsort(-np.bincount(labels.codes))[: len(COLOURS)]).tolist()
+        [1]
+        if len(classes) == 2
+        else np.sort(np.argsort(-np.bincount(outcomes.values))[: len(COLOURS)]).tolist()
     )
     names = None if len(classes) == 2 else [classes[index] for index in shown]
-    weights = np.ones(len(labels.codes)) if labels.counts is None else labels.counts
+    weights = np.ones(len(outcomes.values)) if outcomes.weights is None else outcomes.weights
     ranking, honesty = (
         new_axes("false positive rate", "true positive rate"),
         new_axes("predicted probability", "observed rate"),
     )
     gaps = []
     for index in shown:
-        positive = labels.codes == index
-        alarms, hits = roc(chances[index], positive, labels.counts)
+        positive = outcomes.values == index
+        alarms, hits = roc(chances[index], positive, outcomes.weights)
         some = np.linspace(0, len(hits) - 1, min(len(hits), 400)).astype(int)
         ranking.plot(alarms[some] / alarms[-1], hits[some] / hits[-1])
         bins = np.searchsorted(np.quantile(chances[index], np.arange(1, BINS) / BINS), chances[index])
@@ -43,7 +44,7 @@ def pictures(logits: Floats, labels: Labels, classes: list[str]) -> list[Picture
         gaps.append(np.abs(predicted - observed).sum() / sizes.sum())
     for axes in (ranking, honesty):
         axes.plot([0, 1], [0, 1], ":", color=GREY)
-    area = auc(logits, labels)
+    area = auc(predictions, outcomes)
     return [
         picture(
             ranking,
@@ -62,8 +63,8 @@ def pictures(logits: Floats, labels: Labels, classes: list[str]) -> list[Picture
     ]
 
 
-def confusion_table(logits: Floats, labels: Labels, classes: list[str], threshold: float) -> dict[str, Any]:
-    counts = confusion(logits, labels, threshold)
+def confusion_table(predictions: Predictions, outcomes: Outcomes, classes: list[str]) -> dict[str, Any]:
+    counts = confusion(predictions, outcomes)
     wrong = counts - np.diag(counts.diagonal())
     actual, predicted = np.unravel_index(wrong.argmax(), wrong.shape)
     reading = (

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pipeline.arrays import Floats
-from pipeline.data.column import Column
-from pipeline.data.table import Table
+from pipeline.data.columns import number_column, pick, table_of, to_list, with_columns
 from pipeline.features.feature import Feature
 from pipeline.features.steps.bin import Bin
 from pipeline.features.terms import Spline
@@ -21,7 +20,8 @@ def effects(model: Model) -> list[Picture]:
     """Those that move the log odds most. They need no data: knots and edges are in the model."""
     bins = {step.makes[0]: (step.column, state) for step, state in model.steps if isinstance(step, Bin)}
     pairs = sorted(
-        zip(model.scorer.features, model.scorer.weights, strict=True), key=lambda pair: -np.abs(pair[1]).max()
+        zip(model.predictor.features, model.predictor.weights, strict=True),
+        key=lambda pair: -np.abs(pair[1]).max(),
     )
 
     def each() -> Iterator[Picture]:
@@ -30,7 +30,7 @@ def effects(model: Model) -> list[Picture]:
             numeric = [name for name in reads if name not in feature.category_columns()]
             if len(numeric) == 1 and any(isinstance(factor, Spline) for factor in feature.term.factors):
                 yield _curve(model, feature, numeric[0])
-            elif len(reads) == 1 and reads[0] in bins and feature.learned.keys:
+            elif len(reads) == 1 and reads[0] in bins and feature.keys:
                 yield _bands(model, feature, weights, *bins[reads[0]])
 
     return [found for _, found in zip(range(MOST), each(), strict=False)]
@@ -38,30 +38,27 @@ def effects(model: Model) -> list[Picture]:
 
 def _curve(model: Model, feature: Feature, column: str) -> Picture:
     """With whatever else the model makes of the same columns, such as a straight line."""
-    knots = next(
-        own[1:]
-        for factor, own in zip(feature.term.factors, feature.learned.factors, strict=True)
-        if isinstance(factor, Spline)
-    )
+    knots = next(state.knots for factor, state in feature.factors if isinstance(factor, Spline))
     x = np.interp(np.linspace(0, len(knots) - 1, POINTS), np.arange(len(knots)), knots)
-    grid, keys = Table({column: Column.number(x)}, POINTS), feature.learned.keys
+    grid, keys = table_of({column: number_column(x)}, POINTS), feature.keys
     alike = [
         pair
-        for pair in zip(model.scorer.features, model.scorer.weights, strict=True)
+        for pair in zip(model.predictor.features, model.predictor.weights, strict=True)
         if set(pair[0].term.reads) <= set(feature.term.reads)
     ]
-    commonest = np.argsort(feature.learned.counts[: len(keys[0])])[::-1] if keys else np.zeros(1, int)
+    commonest = np.argsort(feature.counts[: len(keys[0])])[::-1] if keys else np.zeros(1, int)
     cells, pushes = np.sort(commonest[: len(COLOURS)]), []
     if not len(cells):
         return picture(new_axes(column, ""), f"Effect of {feature.term.label}", "All its levels are pooled.")
     for cell in cells:
-        rows = grid.with_columns(
+        rows = with_columns(
+            grid,
             {
-                name: key.take(np.full(POINTS, cell))
+                name: pick(key, np.full(POINTS, cell))
                 for name, key in zip(feature.category_columns(), keys, strict=True)
-            }
+            },
         )
-        pushes.append(np.atleast_2d(sum(other.block(rows).push(own) for other, own in alike)))
+        pushes.append(np.atleast_2d(sum(other.block(rows).contribution(own) for other, own in alike)))
     lines = (pushes - np.mean(pushes, axis=(0, 2), keepdims=True)).reshape(-1, POINTS)
     cell_names = feature.cell_names()
     names = [f"{cell_names[cell]} {label}".strip() for cell in cells for label in _outputs(model)]
@@ -84,12 +81,12 @@ def _bands(model: Model, feature: Feature, weights: Floats, column: str, edges: 
     )
     margin = (edges[-1] - edges[0]) / len(edges) or abs(edges[0]) / 2 or 1
     bounds = np.array([edges[0] - margin, *edges, edges[-1] + margin])
-    made = step.apply(state, Table({column: Column.number(bounds[1:])}, len(bounds) - 1))
-    lines = np.atleast_2d(feature.block(Table({**made}, len(bounds) - 1)).push(weights))
+    made = step.apply(state, table_of({column: number_column(bounds[1:])}, len(bounds) - 1))
+    lines = np.atleast_2d(feature.block(table_of({**made}, len(bounds) - 1)).contribution(weights))
     axes = new_axes(column, "push on the log odds")
     for line in lines[: len(COLOURS)]:
         axes.plot(bounds, np.append(line[0], line) - line.mean(), drawstyle="steps-pre")
-    widest, bands = int(np.argmax(np.ptp(lines, axis=1))), next(iter(made.values())).to_list()
+    widest, bands = int(np.argmax(np.ptp(lines, axis=1))), to_list(next(iter(made.values())))
     high, low = (bands[at].partition(": ")[2] for at in (lines[widest].argmax(), lines[widest].argmin()))
     whose = f" of {_outputs(model)[widest]}" if len(lines) > 1 else ""
     return picture(
@@ -101,4 +98,4 @@ def _bands(model: Model, feature: Feature, weights: Floats, column: str, edges: 
 
 
 def _outputs(model: Model) -> list[str]:
-    return model.schema.classes if len(model.schema.classes) > 2 else [""]
+    return model.target.outputs or [""]

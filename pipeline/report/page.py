@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from pipeline.data.encoding import decode
 from pipeline.errors import InputError
+from pipeline.evaluation.decision import Rule
 from pipeline.evaluation.metrics import METRICS
 from pipeline.evaluation.scores import TITLES
-from pipeline.files import decode, read_bytes, write_atomically
-from pipeline.model.problem import Labels
+from pipeline.features.terms import Spline
+from pipeline.files import read_bytes, write_atomically
 from pipeline.runs.findings import odds_ratio
 from pipeline.runs.run import Run
 
@@ -32,8 +34,8 @@ def write_report(run: Run) -> Path:
 def _render(run: Run) -> str:
     from pipeline.report import canvas, checks, effects, rows, training
 
-    model, findings, logits = run.model, run.findings, run.arrays.get("logits")
-    classes, labels, notes = model.schema.classes, _labels(run), list(findings.notes)
+    model, findings, predictions = run.model, run.findings, run.predictions
+    classes, labels, notes = model.target.classes, run.outcomes, list(findings.notes)
     try:
         study = run.study
     except InputError as error:
@@ -44,7 +46,7 @@ def _render(run: Run) -> str:
             "training": training.curves(findings, run.converged),
             "boundaries": training.boundaries(model, findings, study) if study else [],
             "effects": effects.effects(model),
-            "checks": [] if logits is None else checks.pictures(logits, labels, classes),
+            "checks": [] if predictions is None else checks.pictures(predictions, labels, classes),
         }
     return _TEMPLATES.get_template("page.html").render(
         **_headline(run),
@@ -54,11 +56,9 @@ def _render(run: Run) -> str:
             (step, findings.losses[step]) for step in training.checkpoints(len(findings.losses) - 1)
         ],
         odds=_odds(run),
-        confusion=None
-        if logits is None
-        else checks.confusion_table(logits, labels, classes, model.threshold),
-        groups=study and logits is not None and rows.errors_by_group(model, study, logits),
-        mistakes=study and logits is not None and rows.mistakes(model, study, logits),
+        confusion=None if predictions is None else checks.confusion_table(predictions, labels, classes),
+        groups=study and predictions is not None and rows.errors_by_group(model, study, predictions),
+        mistakes=study and predictions is not None and rows.mistakes(model, study, predictions),
         missing=study and rows.missing_values(model, study),
         config=decode(read_bytes(run.file("config.yaml")), "config.yaml"),
     )
@@ -71,15 +71,10 @@ def render_card(run: Run) -> str:
     )
 
 
-def _labels(run: Run) -> Labels:
-    return Labels(run.arrays["labels"], len(run.model.schema.classes), run.arrays.get("weights"))
-
-
 def _headline(run: Run) -> dict[str, Any]:
     """Each score beside that of a model that knows only how common each class is."""
-    labels, scores = _labels(run), run.record.scores
-    logs = np.log(np.bincount(labels.codes, labels.counts, labels.classes))
-    guess = (logs[1] - logs[0] if labels.classes == 2 else logs[:, None]) + np.zeros(len(labels.codes))
+    labels, scores = run.outcomes, run.record.scores
+    guess = Rule().apply(labels.family, labels.baseline()[..., None] + np.zeros(len(labels.values)))
     found = [
         ("training accuracy", run.record.train.accuracy, None, "accuracy"),
         ("training loss", run.record.train.loss, None, "log_loss"),
@@ -94,10 +89,10 @@ def _headline(run: Run) -> dict[str, Any]:
     )
     return {
         "record": run.record,
-        "schema": run.model.schema,
+        "target": run.model.target,
         "findings": run.findings,
         "cards": [
-            (title, mean, error, METRICS[name](guess, labels, 0.5))
+            (title, mean, error, METRICS[name](guess, labels))
             for title, mean, error, name in cards
             if mean is not None
         ],
@@ -108,11 +103,11 @@ def _odds(run: Run) -> dict[str, Any]:
     """Each bar's place, in percent, on a log scale with a ratio of 1 in the middle."""
     curves = {
         name
-        for feature in run.model.scorer.features
-        if "spline(" in feature.term.label
+        for feature in run.model.predictor.features
+        if any(isinstance(factor, Spline) for factor in feature.term.factors)
         for name in feature.names()
     }
-    levels = {name for feature in run.model.scorer.features for name in feature.cell_names()}
+    levels = {name for feature in run.model.predictor.features for name in feature.cell_names()}
     terms = run.findings.coefficients(MOST_TERMS, without={"bias", *curves})
     reach = (
         1.05

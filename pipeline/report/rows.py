@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.arrays import Floats
-from pipeline.data.keys import group_sorted
+from pipeline.data.columns import pick, to_list
+from pipeline.data.predictions import Predictions
 from pipeline.evaluation.study import Study
+from pipeline.features.keys import distinct_rows
 from pipeline.features.steps.fill import Fill
-from pipeline.model.logistic import decide, probabilities
 from pipeline.options import as_written
 from pipeline.runs.explain import shown
 from pipeline.runs.model import Model
@@ -22,23 +22,25 @@ MOST_COLUMNS = 8
 def columns_read(model: Model, study: Study) -> list[str]:
     return list(
         dict.fromkeys(
-            study.table.name_of(name) for feature in model.scorer.features for name in feature.term.reads
+            study.prepared.name_of(name)
+            for feature in model.predictor.features
+            for name in feature.term.reads
         )
     )
 
 
-def errors_by_group(model: Model, study: Study, logits: Floats) -> dict[str, Any] | None:
+def errors_by_group(model: Model, study: Study, predictions: Predictions) -> dict[str, Any] | None:
     """The groups that hold the most mistakes beyond their share."""
-    wrong = decide(logits, model.threshold) != study.labels.codes
+    wrong = predictions.decided != study.outcomes.values
     found: list[dict[str, Any]] = []
     for name in columns_read(model, study):
         column = study.table[name]
-        if len(np.unique(column.values[:2000])) > MOST_LEVELS:
+        if column[:2000].nunique() > MOST_LEVELS:
             continue
-        (levels,), groups = group_sorted([column])
+        (levels,), groups = distinct_rows([column], sort=True)
         if 1 < len(levels) <= MOST_LEVELS:
             for level, rows, errors in zip(
-                levels.to_list(), np.bincount(groups), np.bincount(groups, wrong), strict=True
+                to_list(levels), np.bincount(groups), np.bincount(groups, wrong), strict=True
             ):
                 found.append(
                     {
@@ -59,17 +61,17 @@ def errors_by_group(model: Model, study: Study, logits: Floats) -> dict[str, Any
     return {"groups": chosen, "reading": reading}
 
 
-def mistakes(model: Model, study: Study, logits: Floats) -> dict[str, Any] | None:
-    codes, classes, ids = study.labels.codes, model.schema.classes, study.dataset.train.ids
-    predicted = decide(logits, model.threshold)
+def mistakes(model: Model, study: Study, predictions: Predictions) -> dict[str, Any] | None:
+    codes, classes, ids = study.outcomes.values, model.target.classes, study.dataset.train.ids
+    predicted = predictions.decided
     wrong = np.flatnonzero(predicted != codes)
-    sureness = probabilities(logits)[predicted[wrong], wrong]
+    sureness = predictions.probabilities[predicted[wrong], wrong]
     order = np.argsort(-sureness, kind="stable")[:MOST_MISTAKES]
     names = columns_read(model, study)[:MOST_COLUMNS]
-    values = [study.table[name].take(wrong[order]).to_list() for name in names]
+    values = [to_list(pick(study.table[name], wrong[order])) for name in names]
     rows = [
         [
-            row + 1 if ids is None else ids[row].as_py(),
+            row + 1 if ids is None else ids[row],
             classes[codes[row]],
             classes[predicted[row]],
             f"{sure:.1%}",
@@ -94,21 +96,21 @@ def missing_values(model: Model, study: Study) -> list[list[Any]]:
         *([(study.dataset.test.table, study.test)] if study.dataset.test else []),
     ]
     remedies: dict[str, str] = {}
-    for feature in model.scorer.features:
+    for feature in model.predictor.features:
         for name in feature.category_columns():
-            seen = study.table[name].missing.any()
-            remedies[study.table.name_of(name)] = "a level of its own" if seen else "an average effect"
+            seen = study.table[study.prepared.name_of(name)].isna().any()
+            remedies[study.prepared.name_of(name)] = "a level of its own" if seen else "an average effect"
         if feature.term.key == "missing":
-            remedies.setdefault(study.table.name_of(feature.term.reads[0]), f"the term {feature.term.label}")
-        for _, table in tables:
-            assert table is not None
-            remedies |= {
-                table.name_of(name): f"the training median, {median:.6g}"
-                for name, (median, _) in feature.gaps(table).items()
-            }
+            remedies.setdefault(
+                study.prepared.name_of(feature.term.reads[0]), f"the term {feature.term.label}"
+            )
+        for name, median in feature.medians.items():
+            column = study.prepared.name_of(name)
+            if any(table is not None and table[column].isna().any() for _, table in tables):
+                remedies[column] = f"the training median, {median:.6g}"
     for step, state in model.steps:
         if isinstance(step, Fill):
-            value = shown(state[-1].values.to_list()[0])
+            value = shown(state.overall)
             how = (
                 f"the {step.filling} by {', '.join(step.by)}"
                 if step.by
@@ -116,18 +118,18 @@ def missing_values(model: Model, study: Study) -> list[list[Any]]:
                 if step.learns
                 else as_written(step.filling)
             )
-            remedies[study.table.name_of(step.column)] = f"filled with {how}"
+            remedies[study.prepared.name_of(step.column)] = f"filled with {how}"
     rows = []
     for name in dict.fromkeys([*model.schema.types, *remedies]):
         counts = [
-            int((raw if name in raw.columns or ready is None else ready)[name].missing.sum())
+            int((raw if name in raw.columns or ready is None else ready)[name].isna().sum())
             for raw, ready in tables
         ]
         if any(counts):
             rows.append(
                 [
                     name,
-                    f"{counts[0]:,} ({counts[0] / study.table.rows:.0%})",
+                    f"{counts[0]:,} ({counts[0] / study.rows:.0%})",
                     *(f"{count:,}" for count in counts[1:]),
                     remedies.get(name, "left to the steps that read it"),
                 ]

@@ -4,11 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from pipeline.data.column import Column
-from pipeline.data.table import Table
+from pipeline.data.columns import kind_of, number_column, numbers, table_of
 from pipeline.evaluation.study import Study
-from pipeline.features.scorer import Scorer
-from pipeline.model.logistic import decide
+from pipeline.features.linear import Linear
 from pipeline.report.canvas import COLOURS, Picture, new_axes, picture
 from pipeline.report.rows import columns_read
 from pipeline.runs.findings import Findings
@@ -60,35 +58,35 @@ def checkpoints(last: int) -> list[int]:
 def boundaries(model: Model, findings: Findings, study: Study) -> list[Picture]:
     table = study.table
     names = columns_read(model, study)
-    if len(names) != 2 or any(table[name].kind != "number" or table[name].missing.all() for name in names):
+    if len(names) != 2 or any(kind_of(table[name]) != "number" or table[name].isna().all() for name in names):
         return []
-    if any(feature.learned.keys for feature in model.scorer.features):
+    if any(feature.keys for feature in model.predictor.features):
         return []
-    scorers = {"end": model.scorer}
+    linears = {"end": model.predictor}
     if np.any(findings.start) and not findings.classes:
-        scorers = {"start": _at_the_start(model.scorer, findings), **scorers}
-    return [_boundary(scorer, model, study, names, when) for when, scorer in scorers.items()]
+        linears = {"start": _at_the_start(model.predictor, findings), **linears}
+    return [_boundary(linear, model, study, names, when) for when, linear in linears.items()]
 
 
-def _at_the_start(scorer: Scorer, findings: Findings) -> Scorer:
+def _at_the_start(linear: Linear, findings: Findings) -> Linear:
     *slopes, rest = np.split(
-        np.array(findings.start[0]), np.cumsum([weights.shape[-1] for weights in scorer.weights])
+        np.array(findings.start[0]), np.cumsum([weights.shape[-1] for weights in linear.weights])
     )
-    return replace(scorer, weights=[own[None] for own in slopes], bias=np.asarray(rest.sum()))
+    return replace(linear, weights=[own[None] for own in slopes], bias=np.asarray(rest.sum()))
 
 
-def _boundary(scorer: Scorer, model: Model, study: Study, names: list[str], when: str) -> Picture:
-    table, labels, classes = study.table, study.labels.codes, model.schema.classes
-    x, y = (table[name].values for name in names)
+def _boundary(linear: Linear, model: Model, study: Study, names: list[str], when: str) -> Picture:
+    table, labels, classes = study.table, study.outcomes.values, model.target.classes
+    x, y = (numbers(table[name]) for name in names)
     spans = (
         (np.nanmin(values), np.nanmax(values), 0.05 * (np.nanmax(values) - np.nanmin(values)) or 1)
         for values in (x, y)
     )
     xs, ys = np.meshgrid(*(np.linspace(low - margin, high + margin, GRID) for low, high, margin in spans))
-    logits = scorer.logits(
-        Table({names[0]: Column.number(xs.ravel()), names[1]: Column.number(ys.ravel())}, xs.size)
+    logits = linear.logits(
+        table_of({names[0]: number_column(xs.ravel()), names[1]: number_column(ys.ravel())}, xs.size)
     )
-    cut = np.log(model.threshold / (1 - model.threshold))
+    cut = np.log(model.rule.threshold / (1 - model.rule.threshold))
     leads = (
         [cut - logits, logits - cut]
         if logits.ndim == 1
@@ -104,7 +102,7 @@ def _boundary(scorer: Scorer, model: Model, study: Study, names: list[str], when
         axes.plot(
             x[shown][own], y[shown][own], "os^vD"[index % 5], color=colour, markersize=3.5, markeredgewidth=0
         )
-    right = np.mean(decide(scorer.logits(table), model.threshold) == labels)
+    right = np.mean(model.decide(linear.logits(table)).decided == labels)
     seen = (
         "Each shade is the region of one prediction"
         if sum(lead.max() > 0 for lead in leads) > 1
@@ -114,5 +112,5 @@ def _boundary(scorer: Scorer, model: Model, study: Study, names: list[str], when
         axes,
         f"Decision boundary at the {when}",
         f"{seen}; {right:.0%} of the training rows are on their own side.",
-        [f"{model.schema.target} = {label}" for label in classes],
+        [f"{model.target.name} = {label}" for label in classes],
     )

@@ -3,14 +3,14 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
+import pandas as pd
 
-from pipeline.data import arrow
+from pipeline.arrays import Floats
+from pipeline.data.columns import take_rows, to_list
 from pipeline.data.dataset import Rows
-from pipeline.data.table import Table
+from pipeline.data.names import match_name
 from pipeline.errors import InputError, quoted
 from pipeline.evaluation.study import Study
-from pipeline.model.logistic import decide, probabilities
 from pipeline.options import as_written
 from pipeline.runs.model import Model
 
@@ -44,50 +44,41 @@ class Explanation(NamedTuple):
 
 def explain(model: Model, study: Study, wanted: str) -> Explanation:
     """Without an id column, `wanted` is a training row's number, from 1."""
-    dataset, classes = study.dataset, model.schema.classes
-    for file, rows, prepared in (("test", dataset.test, study.test), ("train", dataset.train, study.table)):
-        if rows and prepared and (row := _find(rows, wanted, file == "train")) is not None:
-            break
-    else:
-        what = (
-            f"has the {model.schema.id}" if model.schema.id else f"of the {study.table.rows:,} has the number"
-        )
-        raise InputError(f"no row {what} {quoted(wanted)}. Copy it just as the file spells it.")
-    assert rows and prepared
-    one = prepared.take(np.array([row]))
-    scorer = model.scorer
-    logits = scorer.logits(one)
-    predicted = int(decide(logits, model.threshold)[0])
+    file, rows, row = _find(study, wanted)
+    raw = take_rows(rows.table, np.array([row]))
+    prepared = take_rows(study.table, np.array([row])) if file == "train" else model.prepare(raw)
+    predictor, classes = model.predictor, model.target.classes
+    predictions = model.decide(predictor.logits(prepared))
     # Two classes have one log odds. Of more, the telling one is the winner's against the runner-up's.
-    of, against = (1, 0) if len(classes) == 2 else np.argsort(-logits[:, 0], kind="stable")[:2]
+    of, against = np.argsort(-predictions.logits[:, 0], kind="stable")[:2] if model.target.outputs else (1, 0)
 
-    def contrast(values: Any) -> float:
+    def contrast(values: Floats) -> float:
         flat = np.ravel(values)
-        return float(flat[0] if len(classes) == 2 else flat[of] - flat[against])
+        return float(flat[of] - flat[against] if model.target.outputs else flat[0])
 
-    raw, values = _first_row(rows.table.take(np.array([row]))), _first_row(one)
-    pushes = [
-        Push(
-            feature.term.label,
-            ", ".join(shown(values[one.name_of(name)]) for name in dict.fromkeys(feature.term.reads)),
-            contrast(feature.block(one).push(weights)) - contrast(average),
-        )
-        for feature, weights, average in zip(scorer.features, scorer.weights, model.averages, strict=True)
-    ]
-    chances = probabilities(logits)[:, 0]
+    raw_values, values = _only_row(raw), _only_row(prepared)
+    pushes = []
+    for term, contribution in zip(predictor.terms, predictor.contributions(prepared), strict=True):
+        inputs = [shown(values[match_name(name, values) or name]) for name in dict.fromkeys(term.reads)]
+        pushes.append(Push(term.label, ", ".join(inputs), contrast(contribution)))
+    chances = predictions.probabilities[:, 0]
     return Explanation(
         wanted,
         file,
-        raw,
-        {name: value for name, value in values.items() if name not in raw or raw[name] != value},
+        raw_values,
+        {
+            name: value
+            for name, value in values.items()
+            if name not in raw_values or raw_values[name] != value
+        },
         classes[of],
         classes[against],
-        contrast(scorer.bias + sum(model.averages)),
+        contrast(predictor.average),
         sorted(pushes, key=lambda push: -abs(push.push)),
-        contrast(logits),
+        contrast(predictions.logits),
         float(chances[of]),
-        classes[predicted],
-        classes[study.labels.codes[row]] if file == "train" else None,
+        classes[predictions.decided[0]],
+        classes[study.outcomes.values[row]] if file == "train" else None,
         dict(zip(classes, chances.tolist(), strict=True)),
     )
 
@@ -96,16 +87,17 @@ def shown(value: Any) -> str:
     return "(missing)" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def _find(rows: Rows, wanted: str, by_number: bool) -> int | None:
-    if rows.ids is None:
-        return (
-            int(wanted) - 1
-            if by_number and wanted.isdecimal() and 0 < int(wanted) <= rows.table.rows
-            else None
-        )
-    row = pc.index(rows.ids, arrow.text(wanted.strip())).as_py()
-    return None if row < 0 else int(row)
+def _find(study: Study, wanted: str) -> tuple[str, Rows, int]:
+    """The file, its rows, and the place among them."""
+    dataset = study.dataset
+    for file, rows in (("test", dataset.test), ("train", dataset.train)):
+        if rows and rows.ids is not None and len(found := np.flatnonzero(rows.ids == wanted.strip())):
+            return file, rows, int(found[0])
+    if dataset.train.ids is None and wanted.isdecimal() and 0 < int(wanted) <= study.rows:
+        return "train", dataset.train, int(wanted) - 1
+    what = f"has the {dataset.schema.id}" if dataset.schema.id else f"of the {study.rows:,} has the number"
+    raise InputError(f"no row {what} {quoted(wanted)}. Copy it just as the file spells it.")
 
 
-def _first_row(table: Table) -> dict[str, Any]:
-    return {name: as_written(table[name].to_list()[0]) for name in table.columns}
+def _only_row(table: pd.DataFrame) -> dict[str, Any]:
+    return {name: as_written(to_list(table[name])[0]) for name in table.columns}

@@ -9,8 +9,9 @@ import msgspec
 from pipeline.errors import InputError, listed, quoted
 from pipeline.evaluation.scores import Scores
 from pipeline.options import State
+from pipeline.runs.migrate import from_format_1
 
-FORMAT = 1
+FORMAT = 2
 RUNS = Path("runs")
 Stored = TypeVar("Stored")
 
@@ -51,7 +52,7 @@ class Submitted(State, frozen=True):
 
 
 class Versioned(msgspec.Struct):
-    format: int = FORMAT
+    format: int = 1  # some files of format 1 do not say
 
 
 def read_json(path: Path, kind: type[Stored], dec_hook: Any = None) -> Stored:
@@ -61,10 +62,19 @@ def read_json(path: Path, kind: type[Stored], dec_hook: Any = None) -> Stored:
             raise InputError(
                 f"{path} is in format {found}, from a later release. Upgrade logit-pipeline to open it."
             )
-        return msgspec.json.decode(content, type=kind, dec_hook=dec_hook)
+        stored = msgspec.json.decode(content)
+        return msgspec.convert(from_format_1(stored) if found == 1 else stored, kind, dec_hook=dec_hook)
     except InputError:
         raise
-    except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
+    except (
+        OSError,
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        msgspec.DecodeError,
+        RecursionError,
+    ) as error:
         raise damaged(path, getattr(error, "strerror", None) or error) from None
 
 

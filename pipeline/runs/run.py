@@ -8,19 +8,24 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from pipeline.config.check import check
 from pipeline.config.settings import Config
-from pipeline.data.dataset import read_rows
+from pipeline.data.frames import sheet_from_frame
+from pipeline.data.predictions import Predictions
+from pipeline.data.read import read_sheet
 from pipeline.data.submission import plain_form
 from pipeline.errors import InputError
 from pipeline.evaluation.study import Study, load_data, prepare_study
-from pipeline.model.logistic import decide
+from pipeline.model.outcomes import Outcomes
 from pipeline.runs.compare import Comparison, compare_records
 from pipeline.runs.explain import Explanation, explain
-from pipeline.runs.findings import Findings, gap_notes
-from pipeline.runs.model import Model, read_model
+from pipeline.runs.findings import Findings
+from pipeline.runs.model import Model
+from pipeline.runs.model_file import read_model
+from pipeline.runs.notes import missing_value_notes
 from pipeline.runs.record import Record, damaged, read_json
 
 FILES = (
@@ -64,6 +69,20 @@ class Run:
         except (OSError, EOFError, ValueError, zipfile.BadZipFile) as error:
             raise damaged(path, error) from None
 
+    @property
+    def outcomes(self) -> Outcomes:
+        """Of the training rows."""
+        return Outcomes(self.arrays["labels"], self.model.target.family, self.arrays.get("weights"))
+
+    @cached_property
+    def predictions(self) -> Predictions | None:
+        """For each training row, from the first repeat's model that did not see it."""
+        arrays = self.arrays
+        if "decided" in arrays:
+            return Predictions(self.model.target.family, arrays["logits"], arrays["decided"])
+        # In format 1 every fold had the model's own rule, and no decisions were stored.
+        return self.model.decide(arrays["logits"]) if "logits" in arrays else None
+
     @cached_property
     def study(self) -> Study:
         """The run's data, loaded again. A run downloads nothing, and accepts no other data than its own."""
@@ -102,7 +121,7 @@ class Run:
 
     def summary(self) -> dict[str, Any]:
         """What `run --json` prints."""
-        record, findings, classes = self.record, self.findings, self.model.schema.classes
+        record, findings, classes = self.record, self.findings, self.model.target.classes
         return {
             "run": record.id,
             "rows": record.rows,
@@ -127,22 +146,29 @@ class Run:
             own += [self.record.config_path, *self.config.data.paths.values()]
         return own
 
-    def predict_columns(self, rows: Any, probabilities: bool, notes: list[str]) -> dict[str, Any]:
+    def predict_table(
+        self, given: Path | pd.DataFrame, probabilities: bool
+    ) -> tuple[pd.DataFrame, list[str]]:
+        """The predictions as `predict` writes them, and its notes."""
         model = self.model
-        table, ids = read_rows(rows, model.schema, notes)
-        table = model.prepare(table)
-        notes += gap_notes(model.scorer.features, table, "input")
-        return plain_form(model.schema, probabilities).fill(ids, model.scorer.logits(table), model.threshold)
+        sheet = (
+            read_sheet(given, model.schema.expected)[0]
+            if isinstance(given, Path)
+            else sheet_from_frame(given)
+        )
+        rows = model.schema.read(sheet)
+        table = model.prepare(rows.table)
+        predictions = model.decide(model.predictor.logits(table))
+        notes = [*rows.notes, *missing_value_notes(model.predictor, table, "input")]
+        return plain_form(model.schema, probabilities).fill(rows.ids, predictions), notes
 
     def explanation(self, row_id: object) -> Explanation:
         return explain(self.model, self.study, str(row_id))
 
     def compare(self, before: "Run") -> Comparison:
         comparison = compare_records(before.record, self.record)
-        was, now = (
-            decide(run.arrays["logits"], run.config.submission.threshold) == run.arrays["labels"]
-            for run in (before, self)
-        )
+        assert before.predictions and self.predictions
+        was, now = (found.decided == self.outcomes.values for found in (before.predictions, self.predictions))
         comparison = comparison._replace(mended=int((now & ~was).sum()), broken=int((was & ~now).sum()))
         if self.record.hashes.get("test", "") != before.record.hashes.get("test"):
             return comparison

@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from pipeline.config.source import Source
 from pipeline.evaluation.study import Study
@@ -19,23 +20,25 @@ from pipeline.files import staged, write_through, writing
 from pipeline.options import as_written
 from pipeline.runs.changes import changes
 from pipeline.runs.compare import compare_records
-from pipeline.runs.findings import Findings
+from pipeline.runs.findings import TrainingResult
 from pipeline.runs.model import Model
+from pipeline.runs.model_file import to_json
 from pipeline.runs.outputs import Submission
-from pipeline.runs.record import FORMAT, RUNS, Record, TrainScores, history
+from pipeline.runs.record import FORMAT, RUNS, Record, history
 from pipeline.runs.run import Run
 
 
-class Fitted(NamedTuple):
-    model: Model
-    findings: Findings
-    training: TrainScores
-    converged: bool
-
-
 def record_run(
-    source: Source, study: Study, fitted: Fitted, validation: Validation | None, submission: Submission | None
+    source: Source,
+    study: Study,
+    model: Model,
+    training: TrainingResult,
+    validation: Validation | None,
+    submission: Submission | None,
 ) -> Run:
+    findings = training.findings
+    if submission:
+        findings = replace(findings, notes=[*submission.plan.notes, *findings.notes])
     config = as_written(source.config)
     earlier = [entry.record for entry in history() if entry.record.config_path == source.path]
     record = Record(
@@ -45,32 +48,33 @@ def record_run(
         source.path,
         config,
         changes(earlier[-1].config, config) if earlier else None,
-        study.dataset.hashes | (submission.hashes if submission else {}),
+        {**study.dataset.hashes, **(submission.hashes if submission else {})},
         study.pairing,
-        study.table.rows,
-        fitted.training,
-        fitted.converged,
+        study.rows,
+        training.scores,
+        training.converged,
         validation.scores if validation else None,
-        submission.path.as_posix() if submission else None,
+        submission.plan.path.as_posix() if submission else None,
     )
     files = {
         "run.json": msgspec.json.encode(record),
         "config.yaml": source.text.encode(),
-        "model.json": fitted.model.to_json(),
-        "findings.json": msgspec.json.encode(fitted.findings),
+        "model.json": to_json(model),
+        "findings.json": msgspec.json.encode(findings),
         "predictions.npz": _as_npz(
-            labels=study.labels.codes,
-            weights=study.labels.counts,
+            labels=study.outcomes.values,
+            weights=study.outcomes.weights,
             folds=study.folds[0] if validation else None,
-            logits=validation.logits if validation else None,
-            test_labels=submission.labels if submission else None,
+            logits=validation.predictions.logits if validation else None,
+            decided=validation.predictions.decided if validation else None,
+            test_labels=submission.predictions.decided if submission else None,
         ),
     } | ({"submission.csv": submission.content} if submission else {})
     result = Run(
-        _write_folder(record.id, files, submission.path if submission else None),
+        _write_folder(record.id, files, submission.plan.path if submission else None),
         record=record,
-        model=fitted.model,
-        findings=fitted.findings,
+        model=model,
+        findings=findings,
     )
     if source.config.report:
         result.study = study  # saves loading the data again

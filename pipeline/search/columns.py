@@ -5,13 +5,10 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
+import pandas as pd
 
-from pipeline.data import arrow
-from pipeline.data.column import Column
-from pipeline.data.keys import group
-from pipeline.data.numbers import matches
-from pipeline.data.table import match_name, plain_name
+from pipeline.data.columns import kind_of, levels_of, matches, numbers
+from pipeline.data.names import match_name, plain_name
 from pipeline.evaluation.study import Study
 from pipeline.features.expressions import reference
 from pipeline.features.steps import Step
@@ -39,41 +36,44 @@ class Pantry:
         self.prepared, self.steps = study.prepared, dict[str, Step]()
         self.ingredients: list[Ingredient] = []
         self.taken = {
-            plain_name(name) for name in (*study.table.columns, *study.table.header, study.config.data.target)
+            plain_name(name)
+            for name in (*study.table.columns, *study.dataset.train.header, study.config.data.target)
         }
         data, test = study.config.data, study.test
-        barred = {study.table.name_of(name) for name in skipped} | {
+        barred = {study.prepared.name_of(name) for name in skipped} | {
             data.weight and match_name(data.weight, study.table.columns)
         }
-        barred |= study.prepared.from_labels
+        barred |= study.prepared.from_outcomes
         amounts, gappy = [], []
         for name in study.table.columns:
             column = study.table[name]
             if (
                 name in barred
                 or "`" in name
-                or (test and not (match_name(name, test.columns) and test[name].kind == column.kind))
+                or (
+                    test is not None and not (name in test.columns and kind_of(test[name]) == kind_of(column))
+                )
             ):
                 continue
-            found = profile(name, column, study.labels)
+            found = profile(name, column, study.outcomes)
             is_id = found.nature == "id" or bool(data.id and match_name(data.id, [name]))
-            if found.nature in ("copy", "constant") or (is_id and column.kind != "text"):
+            if found.nature in ("copy", "constant") or (is_id and kind_of(column) != "text"):
                 continue
             if found.nature == "date":
                 self._dates(name, found.date_format)
                 continue
-            if column.kind == "text":
+            if kind_of(column) == "text":
                 self._parts(name, column, is_id, found.nature == "free text")
             if not is_id:
                 self._offer(name, numeric=found.nature == "number" and found.levels > 2)
-                if found.nature == "category" and column.kind == "number" and found.levels > 12:
+                if found.nature == "category" and kind_of(column) == "number" and found.levels > 12:
                     self._offer(name, numeric=True, crosses=False)  # in case its order does mean something
-                gappy += [name] * bool(column.missing.any())
+                gappy += [name] * bool(column.isna().any())
             if (
                 found.nature == "number"
                 and found.levels > 10
-                and np.nanmin(column.values) == 0
-                and (column.values == 0).mean() > 0.2
+                and np.nanmin(numbers(column)) == 0
+                and (numbers(column) == 0).mean() > 0.2
             ):
                 amounts.append(name)
         if 2 <= len(amounts) <= 50:
@@ -106,13 +106,13 @@ class Pantry:
 
     def _offer(self, name: str, numeric: bool, crosses: bool = True) -> None:
         column = self.prepared.ready.table[name]
-        levels, tamed = int((~group([column])[0][0].missing).sum()), None
-        if levels + column.missing.any() < 2:
+        levels, tamed = column.nunique(), None
+        if levels + column.isna().any() < 2:
             return
         if numeric and levels > 10 and _long_tailed(column):
-            function = "log" if np.nanmin(column.values) > 0 else "log1p"
+            function = "log" if np.nanmin(numbers(column)) > 0 else "log1p"
             tamed = self._make(Derive({self.new_name(f"log_{name}"): f"{function}({reference(name)})"}))
-        self.ingredients.append(Ingredient(name, numeric, levels, bool(column.missing.any()), tamed, crosses))
+        self.ingredients.append(Ingredient(name, numeric, levels, bool(column.isna().any()), tamed, crosses))
         if not numeric and 30 < levels < 0.95 * len(column):
             self._offer_group_size(name)
 
@@ -126,12 +126,12 @@ class Pantry:
         for part in ("year", "month", "weekday", "hour"):
             self._derive(f"{name}_{part}", f"{part}(date({reference(name)}, '{form}'))", numeric=False)
 
-    def _parts(self, name: str, column: Column, is_id: bool, is_free_text: bool) -> None:
-        texts, source = column.levels[:: max(1, len(column.levels) // 5000)], reference(name)
-        if len(column.levels) <= 30:
+    def _parts(self, name: str, column: pd.Series, is_id: bool, is_free_text: bool) -> None:
+        texts, source = levels_of(column)[:: max(1, len(levels_of(column)) // 5000)], reference(name)
+        if len(levels_of(column)) <= 30:
             return
         for separator in SEPARATORS:
-            counts = arrow.to_numpy(pc.count_substring(texts, separator), np.int64)
+            counts = np.array([text.count(separator) for text in texts])
             if (counts > 0).mean() > 0.8:
                 regular = counts.max() <= 4 and (counts == counts.max()).mean() > 0.8
                 for index in range(counts.max() + 1) if regular else (0, -1):
@@ -143,7 +143,7 @@ class Pantry:
         if is_free_text:
             words = Counter(
                 word
-                for text in texts.to_pylist()
+                for text in texts
                 for word in dict.fromkeys(text.lower().split())
                 if len(word) > 2 and word.rstrip(".").isalpha()
             )
@@ -161,13 +161,13 @@ class Pantry:
             self._derive(f"{name}_letters", f"length({source})", numeric=True, crosses=False)
 
     def _part(self, name: str, expression: str) -> None:
-        levels = Derive({name: expression}).apply(None, self.prepared.ready.table)[name].levels
+        levels = levels_of(Derive({name: expression}).apply(None, self.prepared.ready.table)[name])
         numeric = len(levels) > 12 and bool(matches(levels, r"^\d{1,15}$").mean() > 0.95)
         self._derive(name, f"number({expression})" if numeric else expression, numeric)
-        if numeric and len(levels) < 0.95 * self.prepared.ready.table.rows:  # it may name a group as well
+        if numeric and len(levels) < 0.95 * len(self.prepared.ready.table):  # it may name a group as well
             self._offer_group_size(self.ingredients[-1].name)
 
 
-def _long_tailed(column: Column) -> bool:
-    values = column.values[~column.missing]
+def _long_tailed(column: pd.Series) -> bool:
+    values = numbers(column.dropna())
     return bool(values.min() >= 0 and (((values - values.mean()) / values.std()) ** 3).mean() > 1)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from pipeline.data.columns import kind_of
 from pipeline.features.steps import Step
 from pipeline.features.steps.bin import Bin
 from pipeline.features.steps.target_rate import TargetRate
@@ -129,7 +130,7 @@ class Moves:
                 yield Move(Cross([*factors, self._line(partner)]))
 
     def _category(self, ingredient: Ingredient) -> Factor:
-        is_text = self.pantry.prepared.ready.table[ingredient.name].kind == "text"
+        is_text = kind_of(self.pantry.prepared.ready.table[ingredient.name]) == "text"
         return Named([ingredient.name]) if is_text else OneHot([ingredient.name])
 
     def _line(self, ingredient: Ingredient) -> Factor:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from pipeline.arrays import Floats, Ints
-from pipeline.data.column import Column
-from pipeline.data.keys import group
+from pipeline.data.columns import number_column
 from pipeline.features.feature import Block
+from pipeline.features.keys import distinct_rows
 
 MOST_CELLS = 200  # for a term with several numbers in each
 
@@ -49,7 +49,7 @@ def _joined(factors: Sequence[tuple[Block, Block]], kept: int) -> tuple[int, Int
     keys, values = [], None
     for own, held in factors:
         if own.codes is not None and held.codes is not None:
-            keys.append(Column.number(np.concatenate([own.codes, held.codes])))
+            keys.append(number_column(np.concatenate([own.codes, held.codes])))
         if own.numbers is not None and held.numbers is not None:
             part = np.ones((own.width + 1, kept + held.numbers.values.shape[1]))
             part[1:, :kept], part[1:, kept:] = own.numbers.values, held.numbers.values
@@ -60,5 +60,5 @@ def _joined(factors: Sequence[tuple[Block, Block]], kept: int) -> tuple[int, Int
     if not keys:
         assert values is not None
         return 1, np.zeros(values.shape[1], np.int64), values
-    found, codes = group(keys)
+    found, codes = distinct_rows(keys)
     return len(found[0]), codes, np.ones((1, len(codes))) if values is None else values

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Collection
-from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,10 @@ from pipeline.config.settings import Config
 from pipeline.config.source import Source
 from pipeline.config.write import entry, write_config
 from pipeline.errors import ConfigPath, InputError, listed
+from pipeline.evaluation.folds import reserve_a_fifth
 from pipeline.evaluation.metrics import METRICS
 from pipeline.evaluation.study import Study, prepare_study
-from pipeline.evaluation.validate import score_fold
+from pipeline.evaluation.validate import predict_fold
 from pipeline.files import write_atomically
 from pipeline.model.settings import Settings
 from pipeline.observer import Observer
@@ -25,7 +25,6 @@ from pipeline.search.climb import Climb, Gain
 from pipeline.search.columns import Pantry
 from pipeline.search.judge import Judge, Stop
 from pipeline.search.moves import Move, Moves
-from pipeline.starter.survey import split_off_a_fifth
 
 FEWEST_ROWS = 30
 MOST_ROWS = 50_000  # more would buy sharper tests of fewer ideas
@@ -35,9 +34,9 @@ def search(
     source: Source, study: Study, out: Path, minutes: float, skipped: Collection[str], observer: Observer
 ) -> dict[str, Any]:
     started, config = time.monotonic(), study.config
-    choosing, judging = split_off_a_fifth(study.labels)
-    if study.table.rows < FEWEST_ROWS or (
-        study.labels.groups is not None and len(np.unique(study.labels.groups)) < 8
+    choosing, judging = reserve_a_fifth(study.outcomes)
+    if study.rows < FEWEST_ROWS or (
+        study.outcomes.groups is not None and len(np.unique(study.outcomes.groups)) < 8
     ):
         raise InputError(
             f"a search needs at least {FEWEST_ROWS} rows, and 8 groups if there are groups. "
@@ -45,29 +44,29 @@ def search(
         )
     rows = np.sort(np.random.default_rng(0).permutation(choosing)[:MOST_ROWS])
     observer.say("search", f"{len(rows):,} rows choose; {len(judging):,} others are kept to judge the result")
-    moves = Moves(Pantry(study, skipped), study.dataset.schema.classes, len(rows))
+    moves = Moves(Pantry(study, skipped), study.dataset.schema.target.classes, len(rows))
     l2 = 1.0 if config.model.l2 in (0, "auto") else float(config.model.l2)
     settings = Settings(l2=l2, l1=config.model.l1)
 
     gains: list[Gain] = []
     with observer.progress("search", 60 * minutes) as advance:
         try:
-            with Judge(
+            judge = Judge(
                 moves,
                 rows,
                 settings,
                 config.validation.seed,
                 started + 60 * minutes,
                 lambda: advance(time.monotonic() - started),
-            ) as judge:
-                for gain in Climb(judge, config.terms, l2).gains():
-                    gains.append(gain)
-                    observer.say(f"{-gain.gain:+.4f}", describe(gain.move))
+            )
+            for gain in Climb(judge, config.terms, l2).gains():
+                gains.append(gain)
+                observer.say(f"{-gain.gain:+.4f}", describe(gain.move))
             stopped = "nothing more to gain"
         except Stop as reason:
             stopped = str(reason)
-        except BrokenExecutor:
-            stopped = "a worker was killed, perhaps for lack of memory"
+        except KeyboardInterrupt:
+            stopped = "interrupted"
 
     found, text = _found(source, moves, settings, gains)
     write_atomically(out, text.encode())
@@ -142,11 +141,11 @@ def _found(source: Source, moves: Moves, settings: Settings, gains: list[Gain]) 
 
 def _score(study: Study, choice: list[int] | None, kept: Ints, held: Ints) -> dict[str, float | None]:
     config = study.config
-    ((logits, _),) = score_fold(
+    ((predictions, _),) = predict_fold(
         study, kept, held, [range(len(config.terms)) if choice is None else choice], None
     )
     scores = {
-        name: METRICS[name](logits, study.labels.take(held), config.submission.threshold)
+        name: METRICS[name](predictions, study.outcomes.take(held))
         for name in ("log_loss", config.validation.metric)
     }
     return {name: None if np.isnan(score) else score for name, score in scores.items()}

@@ -4,16 +4,14 @@ import re
 from typing import Literal, NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
+import pandas as pd
 
 from pipeline.arrays import Bools, Floats, Ints
-from pipeline.data import arrow
-from pipeline.data.column import Column
-from pipeline.data.keys import group, group_sorted
-from pipeline.data.numbers import matches
+from pipeline.data.columns import STRINGS, kind_of, levels_of, matches, numbers, pick, text_column
+from pipeline.evaluation.folds import reserve_a_fifth
 from pipeline.features.expressions.functions import date
-from pipeline.model.folds import deal
-from pipeline.model.problem import Labels
+from pipeline.features.keys import distinct_rows
+from pipeline.model.outcomes import Outcomes
 
 Nature = Literal["number", "category", "date", "free text", "code", "id", "constant", "presence", "copy"]
 _DAYS = [
@@ -35,72 +33,66 @@ class Profile(NamedTuple):
     date_format: str = ""
 
 
-def split_off_a_fifth(labels: Labels) -> tuple[Ints, Ints]:
-    """The rows that may take part in choosing features, and the fifth that is kept to judge the choice."""
-    folds = deal(labels.codes, 5, np.random.default_rng(2**20), labels.groups)
-    return np.flatnonzero(folds != 0), np.flatnonzero(folds == 0)
-
-
 def is_id_name(name: str) -> bool:
     return bool(re.search(r"(^|[^a-z])(id|index)$", name, re.IGNORECASE) or re.search(r"[a-z](Id|ID)$", name))
 
 
-def profile(name: str, column: Column, labels: Labels) -> Profile:
-    present = ~column.missing
-    (values,), groups = group([column])
-    rows, levels = int(present.sum()), int((~values.missing).sum())
-    if levels <= 3 * labels.classes and _tells_the_label(groups, present, labels):
+def profile(name: str, column: pd.Series, outcomes: Outcomes) -> Profile:
+    present = column.notna().to_numpy()
+    (values,), groups = distinct_rows([column])
+    rows, levels = int(present.sum()), int(values.count())
+    if levels <= 3 * outcomes.family.classes and _tells_the_label(groups, present, outcomes):
         return Profile("copy", levels)
     if levels <= 1:
         return Profile("presence" if levels and not present.all() else "constant", levels)
-    if column.kind == "text":
-        return _text_profile(values.take(np.flatnonzero(~values.missing)), rows)
-    numbers = column.values[present]
-    if column.kind == "flag" or levels == 2 or (numbers % 1).any():
+    if kind_of(column) == "text":
+        return _text_profile(values.dropna(), rows)
+    amounts = numbers(column)[present]
+    if kind_of(column) == "flag" or levels == 2 or (amounts % 1).any():
         return Profile("number", levels)
     if levels == len(column) and (
-        is_id_name(name) or (rows > 20 and np.ptp(numbers) < 1.3 * rows and (np.diff(numbers) > 0).all())
+        is_id_name(name) or (rows > 20 and np.ptp(amounts) < 1.3 * rows and (np.diff(amounts) > 0).all())
     ):
         return Profile("id", levels)
     coded = levels <= min(FEW_VALUES, rows / 10) or (
-        levels <= rows / 2 and (is_id_name(name) or _order_means_little(column, labels))
+        levels <= rows / 2 and (is_id_name(name) or _order_means_little(column, outcomes))
     )
     return Profile("category" if coded else "number", levels)
 
 
-def _tells_the_label(groups: Ints, present: Bools, labels: Labels) -> bool:
+def _tells_the_label(groups: Ints, present: Bools, outcomes: Outcomes) -> bool:
     """Whether each value goes with one label only: in all the rows, or in all that have a value."""
     for rows, fewest in ((np.ones_like(present), 10), (present, 30)):
-        pairs = np.unique(groups[rows] * labels.classes + labels.codes[rows])
-        values, classes = (len(np.unique(part)) for part in np.divmod(pairs, labels.classes))
+        pairs = np.unique(groups[rows] * outcomes.family.classes + outcomes.values[rows])
+        values, classes = (len(np.unique(part)) for part in np.divmod(pairs, outcomes.family.classes))
         if len(pairs) == values and classes > 1 and rows.sum() >= max(fewest, 5 * values):
             return True
     return False
 
 
-def _text_profile(values: Column, rows: int) -> Profile:
+def _text_profile(values: pd.Series, rows: int) -> Profile:
     levels = len(values)
-    some = Column.text(values.take(slice(None, None, max(1, levels // 2000))).strings())
+    some = text_column(values.iloc[:: max(1, levels // 2000)].astype(STRINGS).array)
     if (
         matches(
-            some.levels, r"^(\d{1,4}[-/. ](\d{1,2}|[a-z]{3})[-/. ]\d{1,4}|[a-z]{3} \d{1,2}, \d{4})"
+            levels_of(some), r"^(\d{1,4}[-/. ](\d{1,2}|[a-z]{3})[-/. ]\d{1,4}|[a-z]{3} \d{1,2}, \d{4})"
         ).mean()
         > 0.95
     ):
-        read = {form: float((~date(some, form).missing).mean()) for form in DATE_FORMATS}
+        read = {form: float(date(some, form).notna().mean()) for form in DATE_FORMATS}
         best = max(read, key=read.__getitem__)
         if read[best] > 0.95:
             return Profile("date", levels, best)
-    words = arrow.to_numpy(pc.count_substring(some.levels, " "), np.int64).mean() + 1
+    words = levels_of(some).str.count(" ").mean() + 1
     if levels <= rows / 2 or levels <= 4:
         return Profile("free text" if words >= 6 and levels > 100 else "category", levels)
     return Profile("free text" if words >= 1.8 else "id" if levels == rows else "code", levels)
 
 
-def _order_means_little(column: Column, labels: Labels) -> bool:
+def _order_means_little(column: pd.Series, outcomes: Outcomes) -> bool:
     """Whether a row is well predicted by others of its own value, and hardly by those of nearby values."""
-    rows = split_off_a_fifth(labels)[0]
-    codes, (_, values) = labels.codes[rows], group_sorted([column.take(rows)])
+    rows = reserve_a_fifth(outcomes)[0]
+    codes, (_, values) = outcomes.values[rows], distinct_rows([pick(column, rows)], sort=True)
     others = values != np.bincount(values).argmax()  # an amount that is mostly 0 would pass by that alone
     if not others.any():
         return False

@@ -4,22 +4,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from msgspec.structs import replace
 
 from pipeline.config.check import check
 from pipeline.config.settings import Config, ValidationSettings
 from pipeline.config.write import write_config
-from pipeline.data import arrow
-from pipeline.data.column import Column
+from pipeline.data.columns import kind_of, matches
 from pipeline.data.dataset import labelled
-from pipeline.data.labels import read_ids
+from pipeline.data.ids import read_ids
 from pipeline.data.layout import Expected
 from pipeline.data.locate import locate
-from pipeline.data.numbers import matches
+from pipeline.data.names import match_name
 from pipeline.data.read import read_sheet
 from pipeline.data.settings import DataSettings
 from pipeline.data.sheet import Sheet, is_text
-from pipeline.data.table import match_name
 from pipeline.data.types import read_column, read_text
 from pipeline.errors import ConfigPath, InputError, listed
 from pipeline.features.expressions import reference
@@ -38,23 +37,26 @@ LEFT_OUT = {
 def tailor(data: DataSettings, metric: str | None, out: Path) -> tuple[str, dict[str, Any]]:
     """The config's text, and a summary of it."""
     sheets = {"train": _open(data, "train", [data.target])}
-    sheets |= {role: _open(data, role, list(sheets["train"].cells)) for role in data.paths if role != "train"}
+    sheets |= {
+        role: _open(data, role, list(sheets["train"].header)) for role in data.paths if role != "train"
+    }
     target = sheets["train"].name_of(data.target)
-    train, labels, classes = labelled(sheets["train"], target, data, [])
+    train, known, outcomes, _ = labelled(sheets["train"], data)
+    classes = known.classes
     test, sample = sheets.get("test"), sheets.get("sample_submission")
     data = replace(
         data,
         target=target,
         id=(test or train).name_of(data.id) if data.id else _find_id(train, test, sample, target),
     )
-    draft = _Draft(set(train.cells))
-    for name in train.cells:
+    draft = _Draft(set(train.header))
+    for name in train.header:
         if name == target:
             continue
         try:
             if data.id and match_name(data.id, [name]):
                 raise InputError("it is the id.")
-            if test and not match_name(name, test.cells):
+            if test and not match_name(name, test.header):
                 raise InputError("the test file does not have it.")
             if "`" in name and is_text(train.cells[name]):
                 raise InputError("no expression can name a column with a backtick.")
@@ -67,8 +69,8 @@ def tailor(data: DataSettings, metric: str | None, out: Path) -> tuple[str, dict
                 continue
             column = read_column(train, name, None, data.decimal)
             if test:
-                read_column(test, test.name_of(name), column.kind, data.decimal)
-            draft.add(name, column, profile(name, column, labels))
+                read_column(test, test.name_of(name), kind_of(column), data.decimal)
+            draft.add(name, column, profile(name, column, outcomes))
         except InputError as reason:
             draft.left_out[name] = str(reason)
     if not draft.features:
@@ -77,7 +79,7 @@ def tailor(data: DataSettings, metric: str | None, out: Path) -> tuple[str, dict
             f"{listed(f'{name}: {why}' for name, why in draft.left_out.items())}"
         )
 
-    metric = metric or ("log_loss" if sample and len(sample.cells) > 2 else "accuracy")
+    metric = metric or ("log_loss" if sample and len(sample.header) > 2 else "accuracy")
     validation = {"metric": check({"metric": metric}, ValidationSettings).metric}
     steps = {"prepare": draft.steps} if draft.steps else {}
     written = {
@@ -122,13 +124,13 @@ def _open(data: DataSettings, role: str, names: list[str]) -> Sheet:
 def _find_id(train: Sheet, test: Sheet | None, sample: Sheet | None, target: str) -> str | None:
     """The sample's first column, a column named like an id, or a first column of codes: if all differ."""
     sheet = test or train
-    named = [match_name(next(iter(sample.cells)), sheet.cells)] if sample else []
-    first = next(iter(sheet.cells))
+    named = [match_name(next(iter(sample.header)), sheet.header)] if sample else []
+    first = next(iter(sheet.header))
     is_code = is_text(sheet.cells[first]) and matches(sheet.cells[first], r"^\S*\pL\S*\d\S*$").all()
-    for name in filter(None, [*named, *filter(is_id_name, sheet.cells), first if is_code else None]):
+    for name in filter(None, [*named, *filter(is_id_name, sheet.header), first if is_code else None]):
         try:
             for each in (train, sheet):
-                if heading := match_name(name, each.cells):
+                if heading := match_name(name, each.header):
                     read_ids(each, heading)
         except InputError:
             continue
@@ -137,11 +139,11 @@ def _find_id(train: Sheet, test: Sheet | None, sample: Sheet | None, target: str
     return None
 
 
-def _is_money(cells: arrow.Array) -> bool:
+def _is_money(cells: pd.Series) -> bool:
     if not is_text(cells) or not matches(cells[:1000], r"\p{Sc}|%").any():
         return False
     text = read_text(cells)
-    return bool((number(text).missing == text.missing).all())
+    return bool((number(text).isna() == text.isna()).all())
 
 
 class _Draft:
@@ -159,14 +161,14 @@ class _Draft:
         self.steps.append({"derive": {new: expression}})
         return new
 
-    def add(self, name: str, column: Column, found: Profile) -> None:
+    def add(self, name: str, column: pd.Series, found: Profile) -> None:
         derived = partial(self.derived, name)
-        gaps = int(column.missing.sum())
+        gaps = int(column.isna().sum())
         match found.nature:
             case "number":
-                kind = "true or false" if column.kind == "flag" else "a number"
+                kind = "true or false" if kind_of(column) == "flag" else "a number"
                 self.feature(name, kind + (f"; its {gaps:,} missing cells get the median" if gaps else ""))
-            case "category" if column.kind == "text":
+            case "category" if kind_of(column) == "text":
                 self.feature(name, f"a category of {found.levels:,} levels")
             case "category":
                 self.feature(

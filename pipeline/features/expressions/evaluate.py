@@ -1,45 +1,43 @@
 """Work out an expression for every row at once."""
 
 import ast
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
+import pandas as pd
 
 from pipeline.arrays import Bools
-from pipeline.data import arrow
-from pipeline.data.column import Column, choose
-from pipeline.data.table import Table
+from pipeline.data.columns import choose, column_of, kind_of, levels_of, pick
+from pipeline.data.names import require_name
 from pipeline.errors import InputError, quoted
 from pipeline.features.expressions import operators
 from pipeline.features.expressions.functions import FUNCTIONS, parameters
 from pipeline.features.expressions.parse import parse
 
 
-def evaluate(text: str, table: Table) -> Column:
+def evaluate(text: str, table: pd.DataFrame) -> pd.Series:
     return _value(parse(text).tree, table)
 
 
-def holds(condition: str | None, table: Table) -> Bools:
+def holds(condition: str | None, table: pd.DataFrame) -> Bools:
     """The rows that pass a `where`. One for which it is missing does not."""
     if condition is None:
-        return np.ones(table.rows, bool)
-    return np.asarray(operators.truth(evaluate(condition, table)) == 1)
+        return np.ones(len(table), bool)
+    return operators.truth(evaluate(condition, table)).to_numpy(bool, na_value=False)
 
 
-def _value(node: ast.expr, table: Table) -> Column:
-    def of(child: ast.expr) -> Column:
+def _value(node: ast.expr, table: pd.DataFrame) -> pd.Series:
+    def of(child: ast.expr) -> pd.Series:
         return _value(child, table)
 
     match node:
         case ast.Constant(value=value):
-            return _constant(value, table.rows)
+            return _constant(value, len(table))
         case ast.Name(id=name):
-            return table[name]
+            return table[require_name(name, table.columns)]
         case ast.UnaryOp(op=ast.Not()):
-            return operators.negate(of(node.operand))
+            return ~operators.truth(of(node.operand))
         case ast.UnaryOp(op=sign):
             return operators.calculate(
                 np.negative if isinstance(sign, ast.USub) else np.positive, of(node.operand)
@@ -50,10 +48,12 @@ def _value(node: ast.expr, table: Table) -> Column:
             return operators.join(node.op, [of(value) for value in node.values])
         case ast.IfExp():
             test = operators.truth(of(node.test))
-            return choose(test == 1, of(node.body), of(node.orelse)).blanked(np.isnan(test))
+            return choose(test.to_numpy(bool, na_value=False), of(node.body), of(node.orelse)).mask(
+                test.isna()
+            )
         case ast.Compare(ops=[ast.In() | ast.NotIn() as op], comparators=[among]):
             found = _membership(node.left, among, table)
-            return found if isinstance(op, ast.In) else operators.negate(found)
+            return found if isinstance(op, ast.In) else ~found
         case ast.Compare(ops=ops) if all(type(op) in operators.COMPARISONS for op in ops):
             _refuse_missing(node.left, *node.comparators)
             sides = pairwise(map(of, [node.left, *node.comparators]))
@@ -70,10 +70,8 @@ def _value(node: ast.expr, table: Table) -> Column:
     raise InputError("`in` cannot be chained with another comparison. Join the two with `and`.")
 
 
-@lru_cache(maxsize=256, typed=True)
-def _constant(value: Any, rows: int) -> Column:
-    one = Column.of([value])
-    return one.having(np.broadcast_to(one.values, rows))
+def _constant(value: Any, rows: int) -> pd.Series:
+    return pick(column_of([value]), np.zeros(rows, np.intp))
 
 
 def _refuse_missing(*sides: ast.expr) -> None:
@@ -83,11 +81,11 @@ def _refuse_missing(*sides: ast.expr) -> None:
         )
 
 
-def _membership(item: ast.expr, among: ast.expr, table: Table) -> Column:
+def _membership(item: ast.expr, among: ast.expr, table: pd.DataFrame) -> pd.Series:
     if isinstance(among, ast.List):
         _refuse_missing(*among.elts)
         value = _value(item, table)
-        found = _constant(False, table.rows)
+        found = _constant(False, len(table))
         for option in among.elts:
             found = operators.join(
                 ast.Or(), [found, operators.compare(ast.Eq(), value, _value(option, table))]
@@ -100,7 +98,7 @@ def _membership(item: ast.expr, among: ast.expr, table: Table) -> Column:
     )
 
 
-def check_spelling(text: str, table: Table) -> None:
+def check_spelling(text: str, table: pd.DataFrame) -> None:
     """`Sex == 'Female'` would be false in every row of a file that says `female`."""
     for node in ast.walk(parse(text).tree):
         match node:
@@ -113,13 +111,13 @@ def check_spelling(text: str, table: Table) -> None:
                     if (
                         isinstance(option, ast.Constant)
                         and isinstance(option.value, str)
-                        and table[name].kind == "text"
+                        and kind_of(table[name]) == "text"
                     ):
-                        _check_level(name, table[name].levels, option.value, other)
+                        _check_level(name, levels_of(table[name]), option.value, other)
 
 
-def _check_level(name: str, levels: arrow.Array, written: str, beside: ast.expr) -> None:
-    alike = levels.filter(pc.equal(pc.utf8_lower(levels), arrow.text(written.lower()))).to_pylist()
+def _check_level(name: str, levels: pd.Series, written: str, beside: ast.expr) -> None:
+    alike = levels[levels.str.lower() == written.lower().encode(errors="replace").decode()].tolist()
     named = {node.value for node in ast.walk(beside) if isinstance(node, ast.Constant)}
     if alike and not named.intersection(alike):
         raise InputError(

@@ -5,19 +5,28 @@ The one rule for missing values: a result is missing if it depends on a value th
 """
 
 import ast
+import operator
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
+import pandas as pd
 
 from pipeline import limits
-from pipeline.arrays import Floats
-from pipeline.data import arrow
-from pipeline.data.column import Column, aligned
-from pipeline.data.keys import group_sorted
-from pipeline.data.types import LARGEST
+from pipeline.data.columns import (
+    LARGEST,
+    aligned,
+    codes_of,
+    flag_column,
+    kind_of,
+    map_levels,
+    number_column,
+    numbers,
+    stack,
+)
 from pipeline.errors import InputError
+from pipeline.features.keys import sorted_ranks
 
 ARITHMETIC: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,
@@ -38,53 +47,50 @@ COMPARISONS: dict[type, Callable[..., Any]] = {
 }
 
 
-def calculate(function: Callable[..., Any], *columns: Column) -> Column:
+def calculate(function: Callable[..., Any], *columns: pd.Series) -> pd.Series:
     """A result that is no number, such as 1 / 0, is missing."""
     with np.errstate(all="ignore"):
-        values = function(*(column.numbers("a value in the expression") for column in columns))
-    endless = np.abs(values) > LARGEST
-    return Column.number(np.where(endless, np.nan, values) if endless.any() else values)
+        values = function(*(numbers(column, "a value in the expression") for column in columns))
+    too_large = np.abs(values) > LARGEST
+    return number_column(np.where(too_large, np.nan, values) if too_large.any() else values)
 
 
-def arithmetic(op: ast.operator, left: Column, right: Column) -> Column:
-    if "text" in (left.kind, right.kind) and isinstance(op, ast.Add | ast.Mult):
+def arithmetic(op: ast.operator, left: pd.Series, right: pd.Series) -> pd.Series:
+    if "text" in (kind_of(left), kind_of(right)) and isinstance(op, ast.Add | ast.Mult):
         raise InputError(
             "text cannot be added or repeated. Join it with concat(), or convert it with number()."
         )
-    if isinstance(op, ast.Pow) and right.kind == "number":
-        largest = np.fmax.reduce(np.abs(right.values), initial=0)
-        limits.refuse_above(limits.EXPONENT, largest, "the exponent", "Use a smaller power.")
+    if isinstance(op, ast.Pow) and kind_of(right) == "number":
+        limits.refuse_above(limits.EXPONENT, right.abs().max(), "the exponent", "Use a smaller power.")
     return calculate(ARITHMETIC[type(op)], left, right)
 
 
-def compare(op: ast.cmpop, left: Column, right: Column) -> Column:
+def compare(op: ast.cmpop, left: pd.Series, right: pd.Series) -> pd.Series:
     left, right = aligned([left, right])
-    first, second = left.values, right.values
-    if left.kind == "text" and not isinstance(op, ast.Eq | ast.NotEq):  # then alphabetical order counts
-        _, ranks = group_sorted([left.having(np.concatenate([first, second]))])
-        first, second = ranks[: len(first)], ranks[len(first) :]
-    return Column.flag(COMPARISONS[type(op)](first, second), left.missing | right.missing)
+    sides: Sequence[Any]
+    if kind_of(left) != "text":
+        sides = numbers(left), numbers(right)
+    elif isinstance(op, ast.Eq | ast.NotEq):
+        sides = codes_of(left), codes_of(right)
+    else:  # alphabetical order counts
+        sides = np.split(sorted_ranks(stack([left, right])), 2)
+    return flag_column(COMPARISONS[type(op)](*sides), pd.isna(left.array) | pd.isna(right.array))
 
 
-def contains(text: Column, part: str) -> Column:
-    return text.each_level(lambda levels: Column.flag(arrow.truths(pc.match_substring(levels, part))))
+def contains(text: pd.Series, part: str) -> pd.Series:
+    return map_levels(text, lambda levels: levels.str.contains(part, regex=False).astype("boolean"))
 
 
-def truth(column: Column) -> Floats:
-    """1, 0 or NaN. A number is true unless it is 0."""
-    if column.kind == "text" and not column.missing.all():
+def truth(column: pd.Series) -> pd.Series:
+    """As flags. A number is true unless it is 0."""
+    if kind_of(column) == "flag":
+        return column
+    if kind_of(column) == "text" and column.notna().any():
         raise InputError("text is neither true nor false. Compare it with something, as in Sex == 'female'.")
-    return column.values if column.kind == "flag" else Column.flag(column.values != 0, column.missing).values
+    values = numbers(column)
+    return flag_column(values != 0, np.isnan(values))
 
 
-def negate(column: Column) -> Column:
-    return Column.flag(1 - truth(column))
-
-
-def join(op: ast.boolop, columns: Sequence[Column]) -> Column:
-    """One false settles `and`, and one true settles `or`, whatever else is missing."""
-    decisive = float(isinstance(op, ast.Or))
-    values = truth(columns[0])
-    for other in map(truth, columns[1:]):
-        values = np.where((other == decisive) | (values == 1 - decisive), other, values)
-    return Column.flag(values)
+def join(op: ast.boolop, columns: Sequence[pd.Series]) -> pd.Series:
+    """One false settles `and`, and one true settles `or`, whatever else is missing. pandas does the same."""
+    return reduce(operator.or_ if isinstance(op, ast.Or) else operator.and_, map(truth, columns))

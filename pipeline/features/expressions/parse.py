@@ -39,7 +39,7 @@ def parse(text: str) -> Expression:
     limits.refuse_above(limits.EXPRESSION_LENGTH, len(text), "the expression's length", "Derive it in parts.")
     ticked: dict[str, str] = {}
 
-    def stand_in(found: re.Match[str]) -> str:
+    def placeholder(found: re.Match[str]) -> str:
         if found[1]:
             return found[1].replace("\n", "\\n")
         ticked[name := f"_ticked_{len(ticked)}_"] = found[2]
@@ -48,7 +48,7 @@ def parse(text: str) -> Expression:
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(
-                _STRING_OR_BACKTICKS.sub(stand_in, text).replace("\n", " ").strip(), mode="eval"
+                _STRING_OR_BACKTICKS.sub(placeholder, text).replace("\n", " ").strip(), mode="eval"
             ).body
     except (SyntaxError, ValueError):
         raise InputError(f"cannot read the expression {quoted(text)}. {_syntax_remedy(text)}") from None

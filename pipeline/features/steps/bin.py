@@ -2,13 +2,13 @@ from itertools import pairwise
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from msgspec import Meta
 
 from pipeline import limits
-from pipeline.data.column import Column
-from pipeline.data.table import Table
+from pipeline.data.columns import numbers, pick, text_column
 from pipeline.errors import InputError
-from pipeline.features.statistics import present_sorted, quantiles
+from pipeline.features.statistics import quantiles
 from pipeline.features.steps.step import ColumnStep, Made, Training
 from pipeline.options import doc
 
@@ -44,13 +44,13 @@ class Bin(ColumnStep, frozen=True, kw_only=True):
     def learn(self, training: Training) -> list[float]:
         if not self.quantiles:
             return self.edges
-        ordered = present_sorted(training.table.numbers(self.column))
-        return sorted(set(quantiles(ordered, np.arange(1, self.quantiles) / self.quantiles).tolist()))
+        values = numbers(training.table[self.column])
+        return sorted(set(quantiles(values, np.arange(1, self.quantiles) / self.quantiles).tolist()))
 
-    def apply(self, state: list[float], table: Table) -> Made:
-        values = table.numbers(self.column)
+    def apply(self, state: list[float], table: pd.DataFrame) -> Made:
+        values = numbers(table[self.column])
         bands = np.where(np.isnan(values), -1, np.searchsorted(state, values))
-        return self.result(table, Column.of(_band_names(state)).pick(bands))
+        return self.result(pick(text_column(_band_names(state)), bands))
 
 
 def _band_names(edges: list[float]) -> list[str]:

@@ -1,10 +1,10 @@
 from collections.abc import Sequence
 from typing import Annotated, Self
 
+import pandas as pd
 from msgspec import Meta
 from msgspec.structs import replace
 
-from pipeline.data.table import Table
 from pipeline.errors import blame
 from pipeline.features.expressions import check_spelling, evaluate, parse
 from pipeline.features.steps.step import Made, Step, Training
@@ -43,7 +43,7 @@ class Derive(Step, frozen=True):
         with blame(name):
             check_spelling(expression, training.table)
 
-    def apply(self, state: None, table: Table) -> Made:
+    def apply(self, state: None, table: pd.DataFrame) -> Made:
         ((name, expression),) = self.expressions.items()
         with blame(name):
             return {name: evaluate(expression, table)}

@@ -1,13 +1,11 @@
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
-import pyarrow.compute as pc
+import pandas as pd
 from msgspec import Meta
 
-from pipeline.data import arrow
-from pipeline.data.column import Column
+from pipeline.data.columns import as_text, codes_of, column_of, levels_of, pick
 from pipeline.data.labels import meaning
-from pipeline.data.table import Table
 from pipeline.errors import InputError, listed, quoted
 from pipeline.features.steps.step import ColumnStep, Made, Training
 from pipeline.options import Value, doc
@@ -31,25 +29,25 @@ class Encode(ColumnStep, frozen=True, kw_only=True):
 
     def learn(self, training: Training) -> list[str]:
         """The keys that the data never spells just so. They match loosely, as `Male` does `male`."""
-        levels = training.table[self.column].as_text().levels
-        seen = arrow.truths(pc.is_in(arrow.texts(list(self.values)), value_set=levels))
-        return [key for key, is_seen in zip(self.values, seen, strict=True) if not is_seen]
+        levels = set(levels_of(as_text(training.table[self.column])))
+        return [key for key in self.values if key not in levels]
 
-    def apply(self, state: list[str], table: Table) -> Made:
-        text, keys = table[self.column].as_text(), list(self.values)
-        other = len(keys)
-        places = arrow.to_numpy(pc.index_in(text.levels, value_set=arrow.texts(keys)), np.int64, other).copy()
-        if loose := {meaning(key): keys.index(key) for key in state}:
-            strangers = text.levels.filter(arrow.to_arrow(places == other)).to_pylist()
-            places[places == other] = [loose.get(meaning(level), other) for level in strangers]
-        chosen = np.append(places, -1)[text.values]
-        if self.default is None and (chosen == other).any():
-            stranger = text.levels[int(text.values[np.argmax(chosen == other)])].as_py()
+    def apply(self, state: list[str], table: pd.DataFrame) -> Made:
+        text, other = as_text(table[self.column]), len(self.values)
+        exact = {key: place for place, key in enumerate(self.values)}
+        loose = {meaning(key): exact[key] for key in state}
+        places = [
+            exact.get(level, loose.get(meaning(level), other) if loose else other)
+            for level in levels_of(text).tolist()
+        ]
+        chosen = np.array([*places, -1])[codes_of(text)]
+        unlisted = chosen == other
+        if self.default is None and unlisted.any():
             raise InputError(
-                f"{self.column} has the value {quoted(stranger)}, which is not among the values to encode "
-                f"({listed(keys)}). Add it, or give a default."
+                f"{self.column} has the value {quoted(text[unlisted].iloc[0])}, which is not among the "
+                f"values to encode ({listed(self.values)}). Add it, or give a default."
             )
-        return self.result(table, self._new_values().pick(chosen))
+        return self.result(pick(self._new_values(), chosen))
 
-    def _new_values(self) -> Column:
-        return Column.of([*self.values.values(), self.default])
+    def _new_values(self) -> pd.Series:
+        return column_of([*self.values.values(), self.default])

@@ -1,12 +1,11 @@
 import re
 from typing import Annotated
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.data import arrow
-from pipeline.data.column import Column
-from pipeline.data.table import Table
+from pipeline.data.columns import STRINGS, map_levels, text_column
 from pipeline.errors import InputError, quoted
 from pipeline.features.steps.step import ColumnStep, Made
 from pipeline.options import Name, doc
@@ -27,7 +26,7 @@ class Extract(ColumnStep, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         try:
-            self._pieces(arrow.texts([""]))
+            self._pieces(pd.Series([""], dtype=STRINGS))
         except (pa.ArrowInvalid, UnicodeError) as error:
             reason = str(error).removeprefix("Invalid regular expression: ").partition(":")[0]
             raise InputError(
@@ -35,13 +34,13 @@ class Extract(ColumnStep, frozen=True, kw_only=True):
                 "RE2 has no lookarounds or back-references."
             ) from None
 
-    def apply(self, state: None, table: Table) -> Made:
-        return self.result(table, table[self.column].each_level(self._pieces))
+    def apply(self, state: None, table: pd.DataFrame) -> Made:
+        return self.result(map_levels(table[self.column], self._pieces))
 
-    def _pieces(self, texts: arrow.Array) -> Column:
+    def _pieces(self, texts: pd.Series) -> pd.Series:
         """RE2 never backtracks, so no pattern can hang. Arrow wants each of its groups named."""
         names = iter(["(?P<piece>"])
         pattern = _TOKEN.sub(lambda token: next(names, "(?:") if token[1] else token[0], self.pattern)
         if pattern == self.pattern and "(?P<piece>" not in pattern:
             pattern = f"(?P<piece>{pattern})"
-        return Column.text(pc.extract_regex(texts, pattern).flatten()[0])
+        return text_column(pc.extract_regex(pa.array(texts), pattern).flatten()[0])

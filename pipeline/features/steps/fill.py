@@ -1,29 +1,27 @@
 from typing import Annotated, Any, ClassVar, cast
 
 import numpy as np
+import pandas as pd
 from msgspec import field
 
-from pipeline.data.column import Column, choose
-from pipeline.data.keys import Keys, any_missing, find, group
-from pipeline.data.table import Table
+from pipeline.data.columns import as_text, choose, column_of, kind_of, pick, take_rows
 from pipeline.errors import InputError, quoted
-from pipeline.features.statistics import Statistic, by_group
+from pipeline.features.keys import look_up
+from pipeline.features.statistics import Statistic, by_group, overall
 from pipeline.features.steps.step import ColumnStep, Made, Training
 from pipeline.options import Name, State, Value, doc
 
 
 class Fillings(State, frozen=True):
-    """A value for each group of the first so many `by` columns. With none, all rows are one group."""
-
-    keys: Keys
-    values: Column
+    by_group: list[pd.DataFrame]  # by all the `by` columns, then by all but the last, and so on
+    overall: Value | None
 
 
 class Fill(ColumnStep, frozen=True, kw_only=True):
     """Fill in missing values: `fill: {column: Age, with: median, by: [Title, Pclass]}`."""
 
     key = "fill"
-    state: ClassVar[Any] = list[Fillings]
+    state: ClassVar[Any] = Fillings
 
     filling: Annotated[Value, doc("A constant, or `median`, `mean` or `mode` of the training rows.")] = field(
         name="with"
@@ -52,41 +50,34 @@ class Fill(ColumnStep, frozen=True, kw_only=True):
     def learns(self) -> bool:
         return str(self.filling).lower() in ("median", "mean", "mode")
 
-    def learn(self, training: Training) -> list[Fillings]:
-        table = training.table
-        column, statistic = table[self.column], cast(Statistic, str(self.filling).lower())
+    def learn(self, training: Training) -> Fillings:
+        table, column = training.table, training.table[self.column]
         if not self.learns:
-            return [Fillings([], self._constant(column))]
-        found = []
-        for width in range(len(self.by), -1, -1):
-            keys, groups = (
-                group(table.select(self.by[:width])) if width else ([], np.zeros(table.rows, np.int64))
-            )
-            values = by_group(statistic, column, quoted(self.column), groups, len(keys[0]) if keys else 1)
-            found.append(Fillings(keys, values.blanked(any_missing(keys)) if keys else values))
-        return found
+            return Fillings([], self._constant(column))
+        statistic = cast(Statistic, str(self.filling).lower())
+        keys = [table[name] for name in dict.fromkeys(self.by)]
+        groups = [by_group(statistic, column, keys[:count]) for count in range(len(keys), 0, -1)]
+        return Fillings([values.to_frame("value") for values in groups], overall(statistic, column))
 
-    def apply(self, state: list[Fillings], table: Table) -> Made:
+    def apply(self, state: Fillings, table: pd.DataFrame) -> Made:
         column = table[self.column]
-        gaps = np.flatnonzero(column.missing)
-        by = [key.take(gaps) for key in table.select(self.by)]
-        found = column.take(gaps)
-        for fillings in state:
-            groups = (
-                find(fillings.keys, by[: len(fillings.keys)])
-                if fillings.keys
-                else np.zeros(len(gaps), np.int64)
-            )
-            found = choose(found.missing, fillings.values.pick(groups), found)
-        return self.result(table, column.patched(gaps, found))
+        missing = column.isna().to_numpy()
+        rows = take_rows(table, np.flatnonzero(missing))
+        filling = pick(column_of([state.overall]), np.zeros(len(rows), np.intp))
+        if state.overall is None:
+            filling = rows[self.column]
+        for values in reversed(state.by_group):  # the narrowest group that has a value wins
+            found = look_up(values, rows)["value"]
+            filling = choose(found.notna().to_numpy(), found, filling)
+        places = np.where(missing, np.cumsum(missing) - 1, -1)
+        return self.result(choose(missing, pick(filling, places), column))
 
-    def _constant(self, column: Column) -> Column:
-        constant = Column.of([self.filling])
-        if column.kind == "text":
-            return constant.as_text()
-        if constant.kind == "text" and not column.missing.all():
+    def _constant(self, column: pd.Series) -> Value:
+        if kind_of(column) == "text":
+            return str(as_text(column_of([self.filling]))[0]) if self.filling != "" else ""
+        if isinstance(self.filling, str) and column.notna().any():
             raise InputError(
                 f"{self.column} holds numbers, and {quoted(self.filling)} is not one. "
                 "Fill with a number, median, mean or mode."
             )
-        return Column.flag(constant.values) if column.kind == "flag" and self.filling in (0, 1) else constant
+        return bool(self.filling) if kind_of(column) == "flag" and self.filling in (0, 1) else self.filling

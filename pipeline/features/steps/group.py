@@ -1,15 +1,15 @@
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
+import pandas as pd
 
-from pipeline.data.column import Column, stack
-from pipeline.data.keys import Keys, any_missing, find, group
-from pipeline.data.table import Table
-from pipeline.errors import InputError, blame, quoted
+from pipeline.data.columns import number_column, stack
+from pipeline.errors import InputError, blame
 from pipeline.features.expressions import check_spelling, holds, parse
+from pipeline.features.keys import look_up
 from pipeline.features.statistics import Statistic, by_group
 from pipeline.features.steps.step import Made, Step, Training
-from pipeline.options import Name, Names, State, doc
+from pipeline.options import Name, Names, doc
 
 
 class GroupStep(Step, frozen=True):
@@ -36,11 +36,6 @@ class GroupStep(Step, frozen=True):
         return [self.name]
 
 
-class Summary(State, frozen=True):
-    keys: Keys
-    values: Column
-
-
 class Group(GroupStep, frozen=True, kw_only=True):
     """A statistic of the row's group: `group: {name: TicketSize, by: Ticket, stat: count, scope: all}`.
 
@@ -49,7 +44,7 @@ class Group(GroupStep, frozen=True, kw_only=True):
     """
 
     key = "group"
-    state: ClassVar[Any] = Summary
+    state: ClassVar[Any] = pd.DataFrame
 
     stat: Annotated[Statistic, doc("What to work out. Missing values are left out.")] = "count"
     column: Annotated[Name | None, doc("The column that it is of. `count` needs none.")] = None
@@ -74,25 +69,20 @@ class Group(GroupStep, frozen=True, kw_only=True):
     def reads_all_rows(self) -> bool:
         return self.scope == "all"
 
-    def fit(self, training: Training) -> tuple[Summary, Made]:
+    def learn(self, training: Training) -> pd.DataFrame:
         check_spelling(self.where or "true", training.table)
         tables = [training.table, *(training.others if self.reads_all_rows else [])]
-        keys, groups = group([stack([table[name] for table in tables]) for name in self.by])
-        counted = stack([self._counted(table) for table in tables])
-        state = Summary(keys, by_group(self.stat, counted, quoted(self.column), groups, len(keys[0])))
-        return state, self._values(state, groups[: training.table.rows], training.table)
+        keys = [stack([table[name] for table in tables]).rename(name) for name in dict.fromkeys(self.by)]
+        counted = stack([self._counted(table) for table in tables]).rename(self.column)
+        return by_group(self.stat, counted, keys).to_frame("value")
 
-    def apply(self, state: Summary, table: Table) -> Made:
-        return self._values(state, find(state.keys, table.select(self.by)), table)
-
-    def _counted(self, table: Table) -> Column:
-        """The values that enter the statistic, and missing for the rows that do not count."""
-        column = table[self.column] if self.column else Column.number(np.ones(table.rows))
-        return column.blanked(~holds(self.where, table)) if self.where else column
-
-    def _values(self, state: Summary, groups: Any, table: Table) -> Made:
-        alone = (groups < 0) | any_missing(table.select(self.by))
-        values = state.values.pick(np.where(alone, -1, groups))
+    def apply(self, state: pd.DataFrame, table: pd.DataFrame) -> Made:
+        values = look_up(state, table)["value"]
         if self.stat == "count":
-            values = Column.number(np.where(alone, ~self._counted(table).missing, values.values))
+            values = values.fillna(number_column(self._counted(table).notna()))
         return {self.name: values}
+
+    def _counted(self, table: pd.DataFrame) -> pd.Series:
+        """The values that enter the statistic, and missing for the rows that do not count."""
+        column = table[self.column] if self.column else number_column(np.ones(len(table)))
+        return column.where(holds(self.where, table)) if self.where else column

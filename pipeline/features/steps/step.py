@@ -3,28 +3,32 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
+import pandas as pd
 from msgspec.structs import replace
 
-from pipeline.data.column import Column
-from pipeline.data.table import Table
+from pipeline.data.target import Target
 from pipeline.errors import InputError
-from pipeline.model.problem import Labels
+from pipeline.model.outcomes import Outcomes
 from pipeline.options import Choice, Name, Names, doc
 
-Made = dict[str, Column]
+Made = dict[str, pd.Series]  # the columns that a step makes, by name
 
 
 class Training(NamedTuple):
     """All that a step may learn from."""
 
-    table: Table
-    labels: Labels
-    classes: list[str]
-    others: list[Table]  # held-out and test rows, which have no labels here
+    table: pd.DataFrame
+    outcomes: Outcomes
+    target: Target
+    others: list[pd.DataFrame]  # validation and test rows, which have no outcomes here
+    header: Sequence[str] = ()  # every column of the file, in use or not
 
 
 class Step(Choice, frozen=True):
-    """Learns plain state from the training rows, then makes columns for any rows from that state alone."""
+    """Learns plain state from the training rows, then makes columns for any rows from that state alone.
+
+    The tables that it is given hold the columns in `reads`, under those very names.
+    """
 
     state: ClassVar[Any] = None  # the type of what `learn` returns
     reads_labels: ClassVar[bool] = False
@@ -50,7 +54,7 @@ class Step(Choice, frozen=True):
     def learn(self, training: Training) -> Any:
         return None
 
-    def apply(self, state: Any, table: Table) -> Made:
+    def apply(self, state: Any, table: pd.DataFrame) -> Made:
         raise NotImplementedError
 
     def fit(self, training: Training) -> tuple[Any, Made]:
@@ -84,5 +88,5 @@ class ColumnStep(Step, frozen=True):
     def makes(self) -> list[str]:
         return [self.name] if self.name else self.columns
 
-    def result(self, table: Table, column: Column) -> Made:
-        return {self.name or table.name_of(self.column): column}
+    def result(self, column: pd.Series) -> Made:
+        return {self.name or self.column: column}

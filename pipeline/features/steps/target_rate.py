@@ -3,17 +3,16 @@
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from msgspec import Meta
 
 from pipeline.arrays import Floats
-from pipeline.data.column import Column
-from pipeline.data.keys import Keys, any_missing, find, group
-from pipeline.data.table import Table
+from pipeline.data.columns import number_column, numbers
 from pipeline.errors import InputError
 from pipeline.features.expressions import check_spelling, holds
+from pipeline.features.keys import distinct_rows, key_index, look_up
 from pipeline.features.steps.group import GroupStep
 from pipeline.features.steps.step import Made, Training
-from pipeline.model.logistic import targets
 from pipeline.options import Name, State, doc
 
 # In a large group, the rate without one row takes just two values, and which one shows that row's label.
@@ -21,11 +20,9 @@ SMALL_GROUP = 12
 INNER_FOLDS = 5
 
 
-class Tally(State, frozen=True):
-    keys: Keys
-    sizes: Column
-    hits: dict[str, Column]  # by new column: the rows of its class in each group
-    priors: list[float]
+class Totals(State, frozen=True):
+    groups: pd.DataFrame  # for each key: its labelled rows under "", and each new column's sum of outcomes
+    priors: dict[str, float]  # by new column
 
 
 class TargetRate(GroupStep, frozen=True, kw_only=True):
@@ -37,7 +34,7 @@ class TargetRate(GroupStep, frozen=True, kw_only=True):
     """
 
     key, reads_labels = "target_rate", True
-    state: ClassVar[Any] = Tally
+    state: ClassVar[Any] = Totals
 
     smoothing: Annotated[
         float, Meta(ge=0, le=1e12), doc("Add so many imagined rows at the overall rate.")
@@ -63,15 +60,16 @@ class TargetRate(GroupStep, frozen=True, kw_only=True):
     def learns(self) -> bool:
         return True
 
-    def fit(self, training: Training) -> tuple[Tally, Made]:
-        table, classes = training.table, training.classes
+    def fit(self, training: Training) -> tuple[Totals, Made]:
+        table, family = training.table, training.outcomes.family
         check_spelling(self.where or "true", table)
-        by = table.select(self.by)
-        keys, groups = group(by)
+        by = [table[name] for name in dict.fromkeys(self.by)]
+        keys, groups = distinct_rows(by)
+        has_key = np.logical_and.reduce([key.notna().to_numpy() for key in keys])
         passes = holds(self.where, table).astype(np.float64)
-        counts = passes * ~any_missing(by)
-        folds = np.random.default_rng(0).integers(INNER_FOLDS, size=table.rows)
-        cells, cell_count = groups * INNER_FOLDS + folds, len(keys[0]) * INNER_FOLDS
+        counts = passes * has_key[groups]
+        folds = np.random.default_rng(0).integers(INNER_FOLDS, size=len(table))
+        cells, cell_count = groups * INNER_FOLDS + folds, len(has_key) * INNER_FOLDS
         large = (np.bincount(groups, counts) > SMALL_GROUP)[groups]
 
         def in_all_and_in_others(values: Floats) -> tuple[Floats, Floats]:
@@ -83,36 +81,35 @@ class TargetRate(GroupStep, frozen=True, kw_only=True):
             return np.asarray(values.sum() - np.bincount(folds, values, INNER_FOLDS))
 
         sizes, others = in_all_and_in_others(counts)
-        state, made = Tally(keys, Column.number(sizes), {}, []), self._count(others)
-        names = [self.name] if len(classes) == 2 else [f"{self.name}_{label}" for label in classes]
-        for name, y in zip(names, np.atleast_2d(targets(training.labels.codes, len(classes))), strict=True):
-            hits, others_hits = in_all_and_in_others(counts * y)
-            priors = _prior(outside_each_fold(passes * y), outside_each_fold(passes), len(classes))
-            made[name] = self._rate(others_hits, others, priors[folds])
-            state.hits[name] = Column.number(hits)
-            state.priors.append(float(_prior((passes * y).sum(), passes.sum(), len(classes))))
-        return state, made
+        totals, priors, made = {"": sizes}, {}, self._count(others)
+        names = [f"{self.name}_{label}" for label in training.target.outputs] or [self.name]
+        for name, y in zip(names, np.atleast_2d(training.outcomes.y), strict=True):
+            totals[name], others_sums = in_all_and_in_others(counts * y)
+            priors[name] = float(_prior((passes * y).sum(), passes.sum(), family.classes))
+            own_priors = _prior(outside_each_fold(passes * y), outside_each_fold(passes), family.classes)
+            made[name] = self._rate(others_sums, others, own_priors[folds])
+        return Totals(pd.DataFrame(totals, index=key_index(keys))[has_key], priors), made
 
-    def apply(self, state: Tally, table: Table) -> Made:
-        groups = find(state.keys, table.select(self.by))
-        sizes = np.append(state.sizes.values, 0)[groups]
-        made = self._count(sizes)
-        for (name, hits), prior in zip(state.hits.items(), state.priors, strict=True):
-            made[name] = self._rate(np.append(hits.values, 0)[groups], sizes, prior)
-        return made
+    def apply(self, state: Totals, table: pd.DataFrame) -> Made:
+        totals = look_up(state.groups, table).fillna(0)
+        sizes = numbers(totals[""])
+        rates = {
+            name: self._rate(numbers(totals[name]), sizes, prior) for name, prior in state.priors.items()
+        }
+        return self._count(sizes) | rates
 
     def _count(self, sizes: Floats) -> Made:
-        return {self.count: Column.number(sizes)} if self.count else {}
+        return {self.count: number_column(sizes)} if self.count else {}
 
-    def _rate(self, hits: Floats, sizes: Floats, prior: Floats | float) -> Column:
+    def _rate(self, sums: Floats, sizes: Floats, prior: Floats | float) -> pd.Series:
         rates = np.where(
-            sizes > 0, (hits + self.smoothing * prior) / np.maximum(sizes + self.smoothing, 1), prior
+            sizes > 0, (sums + self.smoothing * prior) / np.maximum(sizes + self.smoothing, 1), prior
         )
         if self.log_odds:
             rates = np.clip(rates, 1e-9, 1 - 1e-9)
             rates = np.log(rates / (1 - rates))
-        return Column.number(rates if self.default is None else np.where(sizes > 0, rates, self.default))
+        return number_column(rates if self.default is None else np.where(sizes > 0, rates, self.default))
 
 
-def _prior(hits: Any, rows: Any, classes: int) -> Floats:
-    return np.asarray(np.where(rows > 0, hits / np.maximum(rows, 1), 1 / classes))
+def _prior(sums: Any, rows: Any, classes: int) -> Floats:
+    return np.asarray(np.where(rows > 0, sums / np.maximum(rows, 1), 1 / classes))

@@ -1,0 +1,29 @@
+"""What a model says of some rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from numpy.typing import NDArray
+
+from pipeline.arrays import Floats, Ints
+from pipeline.model.family import Family
+
+
+@dataclass(frozen=True)
+class Predictions:
+    family: Family
+    logits: Floats  # (rows,), or (classes, rows)
+    decided: NDArray[Any]  # each row's class number, by the model's decision rule
+
+    @property
+    def rows(self) -> int:
+        return int(self.logits.shape[-1])
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """(classes, rows)"""
+        return self.family.probabilities(self.logits)
+
+    def take(self, rows: Ints) -> "Predictions":
+        return Predictions(self.family, self.logits[..., rows], self.decided[..., rows])

@@ -1,0 +1,9 @@
+"""The terms of a config's `features` list."""
+
+from pipeline.features.terms.cross import Cross
+from pipeline.features.terms.plain import Missing, Named, OneHot
+from pipeline.features.terms.poly import Poly
+from pipeline.features.terms.spline import Spline
+from pipeline.features.terms.term import Factor, Numbers, Term
+
+__all__ = ["Cross", "Factor", "Missing", "Named", "Numbers", "OneHot", "Poly", "Spline", "Term"]

@@ -1,0 +1,135 @@
+"""model.json. It is data only, and runs no code."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from pipeline.config.check import check
+from pipeline.data.columns import column_of, kind_of, table_of, to_list
+from pipeline.data.dataset import Schema
+from pipeline.errors import InputError
+from pipeline.evaluation.decision import Rule
+from pipeline.features.feature import Feature
+from pipeline.features.keys import key_index
+from pipeline.features.linear import Linear
+from pipeline.features.prepare import FittedStep
+from pipeline.features.steps import Step
+from pipeline.features.terms import Term
+from pipeline.options import State, as_written
+from pipeline.runs.model import Model
+from pipeline.runs.record import FORMAT, damaged, read_json
+
+
+class _Step(State, frozen=True):
+    step: Any
+    state: Any
+
+
+class _Feature(State, frozen=True):
+    term: Any
+    states: list[Any]
+    keys: list[pd.Series]
+    counts: list[int]
+    weights: list[float]
+    average: list[float]
+
+
+class _Linear(State, frozen=True, tag_field="kind", tag="linear"):
+    features: list[_Feature]
+    bias: list[float]
+
+
+class _Model(State, frozen=True):
+    format: int
+    schema: Schema
+    steps: list[_Step]
+    predictor: _Linear
+    rule: Rule
+
+
+def to_json(model: Model) -> bytes:
+    steps = [_Step(as_written(step), state) for step, state in model.steps]
+    stored = _Model(FORMAT, model.schema, steps, _store_linear(model.predictor), model.rule)
+    return msgspec.json.encode(stored, enc_hook=_pandas_out)
+
+
+def read_model(path: Path) -> Model:
+    stored = read_json(path, _Model, dec_hook=_pandas_in)
+    try:
+        steps = [check(entry.step, Step) for entry in stored.steps]
+        fitted = [
+            FittedStep(step, _typed(entry.state, step))
+            for step, entry in zip(steps, stored.steps, strict=True)
+        ]
+        linear = _open_linear(stored.predictor, stored.schema.target.family.shape)
+        model = Model(stored.schema, fitted, linear, stored.rule)
+        # One row of missing values goes through every part, and shows whether the parts agree.
+        blank = {name: column_of([None], known.kind) for name, known in stored.schema.types.items()}
+        if not (0 < model.rule.threshold < 1 and np.isfinite(model.predict(table_of(blank, 1)).logits).all()):
+            raise InputError("its numbers are out of range")
+    except (ValueError, TypeError, LookupError, msgspec.ValidationError) as error:
+        raise damaged(path, error) from None
+    return model
+
+
+def _store_linear(linear: Linear) -> _Linear:
+    features = [
+        _Feature(
+            as_written(feature.term),
+            feature.states,
+            feature.keys,
+            feature.counts,
+            weights.ravel().tolist(),
+            average.ravel().tolist(),
+        )
+        for feature, weights, average in zip(linear.features, linear.weights, linear.averages, strict=True)
+    ]
+    return _Linear(features, linear.bias.ravel().tolist())
+
+
+def _open_linear(stored: _Linear, shape: tuple[int, ...]) -> Linear:
+    features, weights, averages = [], [], []
+    for entry in stored.features:
+        term = check(entry.term, Term)
+        states = [_typed(state, factor) for factor, state in zip(term.factors, entry.states, strict=True)]
+        feature = Feature(term, states, entry.keys, entry.counts)
+        features.append(feature)
+        weights.append(np.reshape(entry.weights, (*shape, feature.cells + 1, len(feature.number_names()))))
+        averages.append(np.reshape(entry.average, shape))
+    return Linear(features, weights, np.reshape(stored.bias, shape), averages)
+
+
+def _typed(state: Any, owner: Any) -> Any:
+    """As the type that its step or factor declares."""
+    return msgspec.convert(state, owner.state, dec_hook=_pandas_in)
+
+
+def _pandas_out(value: pd.Series | pd.DataFrame) -> dict[str, Any]:
+    """A column is its kind and values. A table of groups is the columns of its index, and its own."""
+    if isinstance(value, pd.Series):
+        return {kind_of(value): to_list(value)}
+    return {"keys": dict(value.index.to_frame(index=False).items()), "values": dict(value.items())}
+
+
+def _pandas_in(kind: type, stored: Any) -> pd.Series | pd.DataFrame:
+    if kind is pd.Series:
+        return _column(stored)
+    match stored:
+        case {"keys": dict(keys), "values": dict(values)} if keys:
+            index = key_index([_column(key).rename(name) for name, key in keys.items()])
+            return pd.DataFrame({name: _column(own) for name, own in values.items()}).set_axis(index)
+    raise ValueError("expected a table of groups")
+
+
+def _column(stored: Any) -> pd.Series:
+    match stored:
+        case {"text": list(values)}:
+            return column_of(values, "text")
+        case {"number": list(values)}:
+            return column_of(values, "number")
+        case {"flag": list(values)}:
+            return column_of(values, "flag")
+    raise ValueError("expected a column")

@@ -1,0 +1,85 @@
+"""What the user should know of a fit, and of the values that it had to make do with."""
+
+import numpy as np
+import pandas as pd
+
+from pipeline.config.source import Source
+from pipeline.errors import listed
+from pipeline.features.design import Design
+from pipeline.features.linear import Linear, columns_read
+from pipeline.features.prepare import select
+from pipeline.model.fit import Fit
+from pipeline.model.settings import Settings
+
+MOST_DUPLICATES = 3
+
+
+def solver_notes(source: Source, fit: Fit, names: list[str]) -> list[str]:
+    settings, notes = source.config.model, []
+    ignored = [
+        key
+        for key in settings.ignored
+        if source.origin("model", key) or getattr(settings, key) != getattr(Settings(), key)
+    ]
+    if ignored:
+        notes.append(f"solver: {settings.solver} does not use {listed(ignored)}.")
+    if fit.rate is not None and fit.rate < settings.learning_rate:
+        remedy = "Try scale: standard." if settings.scale != "standard" else "Start from that rate."
+        notes.append(
+            f"Steps would have raised the loss, so the learning rate was halved to {fit.rate:.3g}. {remedy}"
+        )
+    if fit.separating:
+        causes = listed(names[column] for column in fit.separating)
+        notes.append(
+            f"Not converged: the classes are separated by {causes}, so no finite weights are best. Set l2: 1."
+        )
+    elif not fit.converged and settings.solver in ("gradient_descent", "lbfgs"):
+        steps = len(fit.losses) - 1
+        notes.append(f"{steps} steps stop short of the optimum (loss {fit.optimum:.3f}): try solver: auto")
+    elif not fit.converged:
+        notes.append("Not converged: the solver stopped short of the optimum. Try a stronger l2.")
+    return notes
+
+
+def duplicate_notes(
+    duplicates: list[list[int]], design: Design, penalised: bool, names: list[str]
+) -> list[str]:
+    """`names` has the bias last, where column -1 finds it."""
+    if penalised:  # then every level has a weight, so categories add up to the bias, and curves hold lines
+        pairs = zip(design.features, design.places, strict=True)
+        expected = [places.ravel() for feature, places in pairs if feature.keys or feature.term.is_curve]
+        if expected:
+            duplicates = [
+                columns for columns in duplicates if not np.isin(columns, np.concatenate(expected)).any()
+            ]
+    notes = []
+    for columns in duplicates[:MOST_DUPLICATES]:
+        terms = listed(names[column] for column in columns)
+        if len(columns) == 1:
+            notes.append(f"{terms} is always 0.")
+        else:
+            notes.append(
+                f"{terms} duplicate one another: predictions are sound, but their separate weights are not."
+            )
+    if len(duplicates) > MOST_DUPLICATES:
+        notes.append(f"{len(duplicates) - MOST_DUPLICATES:,} more sets of terms duplicate one another.")
+    return notes
+
+
+def missing_value_notes(linear: Linear, table: pd.DataFrame, role: str) -> list[str]:
+    """The missing numbers and unseen levels of a prepared table."""
+    table = select(table, columns_read(linear.terms))
+    notes: dict[object, str] = {}
+    for feature in linear.features:
+        for column, median in feature.medians.items():
+            if count := int(table[column].isna().sum()):
+                cells = f"{count:,} missing {role} cell{'s' * (count > 1)}"
+                notes[column] = f"{column}: {cells} got the training median, {median:.6g}."
+        if role != "training" and (count := feature.unseen(table)):
+            rows = f"{count:,} {role} row{'s' * (count > 1)}"
+            if feature.pooled:
+                fate = "a rare or unseen level got that of the rare levels"
+            else:
+                fate = "an unseen level got an average effect"
+            notes[feature.term.label, "unseen"] = f"{feature.term.label}: {rows} with {fate}."
+    return list(notes.values())
