@@ -3,11 +3,11 @@
 from pipeline.config.source import Source
 from pipeline.data.dataset import Dataset
 from pipeline.errors import listed
-from pipeline.evaluation.decision import Rule
 from pipeline.evaluation.study import Study, load_data, prepare_study
 from pipeline.evaluation.validate import Validation, cross_validate
 from pipeline.features.design import Design
 from pipeline.features.linear import fit_linear
+from pipeline.metrics.decision import Rule
 from pipeline.observer import SILENT, Observer
 from pipeline.runs.findings import TrainingResult, find_out
 from pipeline.runs.model import Model

@@ -9,12 +9,12 @@ from pipeline.config.check import check
 from pipeline.data.columns import kind_of, take_rows, to_list
 from pipeline.data.dataset import Schema
 from pipeline.data.types import ColumnType
-from pipeline.evaluation.decision import Rule
 from pipeline.features.design import build_matrix
 from pipeline.features.linear import fit_linear, learn_features
 from pipeline.features.prepare import prepare
 from pipeline.features.steps import Step
 from pipeline.features.terms import Term
+from pipeline.metrics.decision import Rule
 from pipeline.model.settings import Settings
 from pipeline.options import as_written
 from pipeline.runs.model import Model

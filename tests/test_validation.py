@@ -17,10 +17,10 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import pipeline
 from pipeline import InputError
 from pipeline.evaluation import validate
-from pipeline.evaluation.decision import Rule
-from pipeline.evaluation.metrics import METRICS
 from pipeline.evaluation.paired import critical_t, difference, two_tails
 from pipeline.evaluation.scores import Scores
+from pipeline.metrics import METRICS
+from pipeline.metrics.decision import Rule
 from pipeline.model import fit
 from pipeline.model.family import family_for
 from pipeline.model.outcomes import Outcomes
@@ -45,8 +45,8 @@ def test_metrics_agree_with_scikit_learn(classes, weighted):
         ),
     }
     assert {
-        name: metric(Rule().apply(family, logits), Outcomes(y, family, counts))
-        for name, metric in METRICS.items()
+        name: METRICS[name].score(Rule().apply(family, logits), Outcomes(y, family, counts))
+        for name in theirs
     } == approx(theirs)
 
 
@@ -130,7 +130,7 @@ def test_the_t_distribution_agrees_with_scipy(freedom):
 
 def test_the_corrected_t_is_the_plain_one_with_a_wider_error():
     before, after = np.random.default_rng(0).random((2, 30)).tolist()
-    found = difference(*(Scores("f1", 10, {"f1": scores}, True) for scores in (before, after)), "f1")
+    found = difference(*(Scores("f1", 10, {"f1": scores}, True) for scores in (before, after)), METRICS["f1"])
     assert found.t == approx(stats.ttest_rel(after, before).statistic / np.sqrt(1 + 30 / 9))
 
 

@@ -9,7 +9,6 @@ from pipeline.cli import views
 from pipeline.cli.app import app, config_file, with_force, with_json, with_sets
 from pipeline.cli.console import Terminal, labelled, note, show, show_json, table
 from pipeline.errors import PipelineError
-from pipeline.evaluation.scores import TITLES
 
 
 @app.command()
@@ -160,7 +159,7 @@ def ablate(config: Path, sets: Sequence[str], json: bool) -> None:
         )
         for worth in worths
     ]
-    header = ["without", TITLES[source.config.validation.metric], "log loss", "+/- 95%", "t", "verdict"]
+    header = ["without", source.config.metric.title, "log loss", "+/- 95%", "t", "verdict"]
     kept = [at for at in range(len(header)) if at != 1 or header[1] != header[2]]
     table(
         [header[at] for at in kept],
@@ -212,7 +211,7 @@ def search(
     table(
         [
             f"on {held_out['rows']:,} rows kept out of the search",
-            *(TITLES[name] for name in held_out["found"]),
+            *(views.title(name) for name in held_out["found"]),
         ],
         rows,
         "<>>"[: len(rows[0])],

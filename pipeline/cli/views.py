@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pipeline.cli.console import labelled, note, show, table
-from pipeline.evaluation.paired import Difference
-from pipeline.evaluation.scores import TITLES, Scores
+from pipeline.evaluation.scores import Scores
 
 if TYPE_CHECKING:
+    from pipeline.evaluation.paired import Difference
     from pipeline.runs.compare import Comparison
     from pipeline.runs.explain import Explanation
     from pipeline.runs.findings import Findings
@@ -49,10 +49,16 @@ def show_run(run: "Run") -> None:
     labelled("run", run.folder.as_posix())
 
 
+def title(metric: str) -> str:
+    from pipeline.metrics import metric_named
+
+    return metric_named(metric).title
+
+
 def score_line(scores: Scores) -> str:
     loss = "" if scores.metric == "log_loss" else f", log loss {scores.mean('log_loss'):.4f}"
     line = (
-        f"{TITLES[scores.metric]} {scores.mean():.4f} +/- {scores.std_error():.4f}{loss} "
+        f"{title(scores.metric)} {scores.mean():.4f} +/- {scores.std_error():.4f}{loss} "
         f"({scores.folds} folds x {scores.repeats})"
     )
     return line + "; optimistic, since these rows chose the features" * scores.optimistic
@@ -101,7 +107,7 @@ def ratio(log_odds: float) -> str:
     return f"{odds_ratio(log_odds):#.3g}".rstrip(".")
 
 
-def interval(difference: Difference) -> str:
+def interval(difference: "Difference") -> str:
     return f"[{difference.low:+.4f}, {difference.high:+.4f}]"
 
 
@@ -113,7 +119,7 @@ def show_comparison(comparison: "Comparison") -> None:
     differences = {difference.metric: difference for difference in (comparison.metric, comparison.log_loss)}
     rows = [
         (
-            TITLES[name],
+            title(name),
             f"{each.before:.4f}",
             f"{each.after:.4f}",
             f"{each.change:+.4f}",

@@ -1,8 +1,9 @@
 """The whole config."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import force_setattr
 
 from pipeline import limits
 from pipeline.data.settings import DataSettings, SubmissionSettings
@@ -10,10 +11,10 @@ from pipeline.errors import InputError, blame
 from pipeline.features.prepare import columns_needed
 from pipeline.features.steps import Step
 from pipeline.features.terms import Term
+from pipeline.metrics import METRICS, Metric, metric_named
 from pipeline.model.settings import Settings
 from pipeline.options import Name, Options, Seed, Value, doc
 
-Metric = Literal["accuracy", "log_loss", "auc", "f1"]
 FEW_ROWS = 5_000
 
 
@@ -26,18 +27,24 @@ class ValidationSettings(Options, frozen=True):
     ] = None
     repeats: Annotated[
         Annotated[int, Meta(ge=1, le=limits.REPEATS)] | None,
-        doc("Deals of the folds. Default: 3 up to 5,000 rows, then 1."),
+        doc("How many times the rows are assigned to folds. Default: 3 up to 5,000 rows, then 1."),
     ] = None
-    metric: Annotated[Metric, doc("The competition's metric, for the headline score.")] = "accuracy"
+    metric: Annotated[
+        Name,
+        doc(f"The competition's metric: {', '.join(f'`{name}`' for name in METRICS)}."),
+        Meta(examples=list(METRICS)),
+    ] = "accuracy"
     group: Annotated[
         Name | None, doc("A column, raw or prepared. Rows that share its value stay in one fold.")
     ] = None
-    seed: Annotated[Seed, doc("Seeds the deal.")] = 0
+    seed: Annotated[Seed, doc("Random seed for the folds.")] = 0
     optimistic: Annotated[
         bool, doc("These rows helped to choose the features, so label the score. `search` sets this.")
     ] = False
 
     def __post_init__(self) -> None:
+        with blame("metric"):
+            force_setattr(self, "metric", metric_named(self.metric).name)
         if self.folds == 1:
             with blame("folds"):
                 raise InputError(
@@ -72,6 +79,10 @@ class Config(Options, frozen=True, kw_only=True):
                     with blame("features", place):
                         raise InputError(f"{term.label} is listed twice. Remove one.")
                 seen.add(repr(term))
+
+    @property
+    def metric(self) -> Metric:
+        return metric_named(self.validation.metric)
 
     @property
     def terms(self) -> list[Term]:

@@ -27,7 +27,7 @@ class Worth(NamedTuple):
 def ablate(study: Study, observer: Observer = SILENT) -> list[Worth]:
     """The feature whose loss hurts most comes first."""
     config = study.config
-    terms, metric = config.terms, config.validation.metric
+    terms, metric = config.terms, config.metric
     if not len(study.folds):
         with blame("validation", "folds"):
             raise InputError("ablate compares validation scores. Turn validation on.")
@@ -35,11 +35,12 @@ def ablate(study: Study, observer: Observer = SILENT) -> list[Worth]:
     subsets = [everything, *([at for at in everything if at != dropped] for dropped in everything)]
     start = fit_linear(study.design(), config.model)[0] if study.rows > WARM_ROWS else None
     whole, *parts = (
-        result.scores for result in cross_validate(study, subsets, {"log_loss", metric}, start, observer)
+        result.scores
+        for result in cross_validate(study, subsets, list({metric.loss, metric}), start, observer)
     )
     found = []
     for term, part in zip(terms, parts, strict=True):
-        loss, score = difference(whole, part, "log_loss"), difference(whole, part, metric)
+        loss, score = difference(whole, part, metric.loss), difference(whole, part, metric)
         assert loss and score
         found.append(
             Worth(

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from pipeline.evaluation.scores import Scores, variance
+from pipeline.metrics import Metric, metric_named
 
 NEGLIGIBLE = 1e-6  # of log loss: solvers differ by as much
 
@@ -27,7 +28,7 @@ class Difference(NamedTuple):
     def verdict(self) -> str:
         if self.p >= 0.05:
             return "within noise"
-        return "better" if (self.change < 0) == (self.metric == "log_loss") else "worse"
+        return "better" if (self.change > 0) == metric_named(self.metric).greater_is_better else "worse"
 
     @property
     def evidence(self) -> str:
@@ -41,12 +42,12 @@ class Difference(NamedTuple):
         return {**self._asdict(), "change": self.change}
 
 
-def difference(before: Scores, after: Scores, metric: str) -> Difference | None:
+def difference(before: Scores, after: Scores, metric: Metric) -> Difference | None:
     """Nadeau and Bengio's corrected t-test. Folds share most of their training rows, so their differences
-    are far from independent: the variance of the mean is not s^2 / n but s^2 (1 / n + held / kept)."""
+    are far from independent: the variance of the mean is not s^2 / n but s^2 (1 / n + validation rows / training rows)."""
     pairs = [
         (a, b)
-        for a, b in zip(before.by_fold[metric], after.by_fold[metric], strict=True)
+        for a, b in zip(before.by_fold[metric.name], after.by_fold[metric.name], strict=True)
         if a is not None and b is not None
     ]
     if len(pairs) < 2:
@@ -55,7 +56,7 @@ def difference(before: Scores, after: Scores, metric: str) -> Difference | None:
     error = math.sqrt(variance([b - a for a, b in pairs]) * (1 / len(pairs) + 1 / (before.folds - 1)))
     t, freedom = (new - old) / max(error, NEGLIGIBLE), len(pairs) - 1
     reach = critical_t(freedom) * error
-    return Difference(metric, old, new, new - old - reach, new - old + reach, t, two_tails(t, freedom))
+    return Difference(metric.name, old, new, new - old - reach, new - old + reach, t, two_tails(t, freedom))
 
 
 def two_tails(t: float, freedom: int) -> float:

@@ -4,8 +4,6 @@ import math
 
 from pipeline.options import State
 
-TITLES = {"accuracy": "accuracy", "log_loss": "log loss", "auc": "AUC", "f1": "F1"}
-
 
 class Scores(State, frozen=True):
     metric: str
@@ -23,7 +21,7 @@ class Scores(State, frozen=True):
         return math.fsum(known) / len(known) if known else None
 
     def std_error(self, metric: str | None = None) -> float | None:
-        """Of one repeat's mean. Repeats deal the same rows again, so they do not shrink it."""
+        """Of one repeat's mean. Repeats use the same rows again, so they do not shrink it."""
         scores = self.by_fold[metric or self.metric]
         repeats = (
             [score for score in scores[start : start + self.folds] if score is not None]

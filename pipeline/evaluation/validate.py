@@ -1,6 +1,6 @@
 """Cross-validation. Each fold refits every step and term on its own training rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +8,12 @@ import numpy as np
 from pipeline.arrays import Ints
 from pipeline.data.predictions import Predictions
 from pipeline.errors import InputError, blame
-from pipeline.evaluation.decision import Rule
-from pipeline.evaluation.metrics import METRICS
 from pipeline.evaluation.scores import Scores
 from pipeline.evaluation.study import Study
 from pipeline.features.design import build_matrix
 from pipeline.features.linear import Linear, columns_read, fit_linear, learn_features
+from pipeline.metrics import Metric
+from pipeline.metrics.decision import Rule
 from pipeline.observer import SILENT, Observer
 
 WARM_ROWS = 5_000  # below this, a fit from zeros is over before a better start is found
@@ -33,16 +33,16 @@ class FoldResult(NamedTuple):
 def cross_validate(
     study: Study,
     subsets: Sequence[Subset] | None = None,
-    metrics: Collection[str] = METRICS,
+    metrics: Sequence[Metric] | None = None,
     start: Linear | None = None,
     observer: Observer = SILENT,
 ) -> list[Validation]:
     """One validation for each subset of the terms; by default, for all of them. The subsets share each
     fold's preparation. `start` is a model of all the rows, and changes only the time that a fit takes."""
     config, outcomes = study.config, study.outcomes
-    subsets = subsets or [range(len(config.terms))]
+    subsets, metrics = subsets or [range(len(config.terms))], metrics or config.metric.reported
     folds, splits = int(study.folds.max()) + 1, study.splits()
-    by_fold: list[dict[str, list[float | None]]] = [{name: [] for name in metrics} for _ in subsets]
+    by_fold: list[dict[str, list[float | None]]] = [{each.name: [] for each in metrics} for _ in subsets]
     first_repeat: list[list[Predictions]] = [[] for _ in subsets]
     converged = [True for _ in subsets]
     with observer.progress("validate", len(study.folds) * folds) as advance:
@@ -55,9 +55,9 @@ def cross_validate(
                 converged[index] &= result.converged
                 if number < folds:
                     first_repeat[index].append(result.predictions)
-                for name, scores in by_fold[index].items():
-                    score = METRICS[name](result.predictions, actual)
-                    scores.append(None if np.isnan(score) else score)
+                for metric in metrics:
+                    score = metric.score(result.predictions, actual)
+                    by_fold[index][metric.name].append(None if np.isnan(score) else score)
             advance(number + 1)
 
     settings, found = config.validation, []

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.data.predictions import Predictions
-from pipeline.evaluation.metrics import auc, confusion, roc
+from pipeline.metrics.classification import auc, confusion, roc
 from pipeline.model.outcomes import Outcomes
 from pipeline.report.canvas import COLOURS, GREY, Picture, new_axes, picture
 

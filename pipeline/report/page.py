@@ -8,11 +8,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from pipeline.data.encoding import decode
 from pipeline.errors import InputError
-from pipeline.evaluation.decision import Rule
-from pipeline.evaluation.metrics import METRICS
-from pipeline.evaluation.scores import TITLES
 from pipeline.features.terms import Spline
 from pipeline.files import read_bytes, write_atomically
+from pipeline.metrics import metric_named
+from pipeline.metrics.decision import Rule
 from pipeline.runs.findings import odds_ratio
 from pipeline.runs.run import Run
 
@@ -81,8 +80,8 @@ def _headline(run: Run) -> dict[str, Any]:
     ]
     cards = (
         [
-            (TITLES[name], scores.mean(name), scores.std_error(name), name)
-            for name in sorted(METRICS, key=lambda name: name != scores.metric)
+            (metric_named(name).title, scores.mean(name), scores.std_error(name), name)
+            for name in sorted(scores.by_fold, key=lambda name: name != scores.metric)
         ]
         if scores
         else found
@@ -92,7 +91,7 @@ def _headline(run: Run) -> dict[str, Any]:
         "target": run.model.target,
         "findings": run.findings,
         "cards": [
-            (title, mean, error, METRICS[name](guess, labels))
+            (title, mean, error, metric_named(name).score(guess, labels))
             for title, mean, error, name in cards
             if mean is not None
         ],

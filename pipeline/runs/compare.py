@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from pipeline.errors import InputError
 from pipeline.evaluation.paired import Difference, difference
+from pipeline.metrics import metric_named
 from pipeline.runs.changes import changes
 from pipeline.runs.record import Record
 
@@ -40,7 +41,8 @@ def compare_records(before: Record, after: Record) -> Comparison:
             f"{'folds, labels or weights' if same_data else 'training data'}, so their scores "
             "cannot be paired. Run both configs with the same data and validation sections."
         )
-    loss = difference(old, new, "log_loss")
+    metric = metric_named(new.metric)
+    loss = difference(old, new, metric.loss)
     assert loss is not None
     verdict: str | None = loss.verdict
     advice = None
@@ -61,7 +63,7 @@ def compare_records(before: Record, after: Record) -> Comparison:
         after.id,
         changes(before.config, after.config),
         loss,
-        difference(old, new, new.metric) or loss,
+        difference(old, new, metric) or loss,
         verdict,
         advice,
     )

@@ -8,9 +8,9 @@ import numpy as np
 
 from pipeline.arrays import Floats
 from pipeline.config.source import Source
-from pipeline.evaluation.metrics import accuracy
 from pipeline.evaluation.study import Study
 from pipeline.features.design import Design
+from pipeline.metrics.classification import accuracy
 from pipeline.model.fit import Coefficients, Fit
 from pipeline.model.inference import Z_95, infer, p_value
 from pipeline.options import State

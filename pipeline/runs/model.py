@@ -9,9 +9,9 @@ from pipeline.arrays import Floats
 from pipeline.data.dataset import Schema
 from pipeline.data.predictions import Predictions
 from pipeline.data.target import Target
-from pipeline.evaluation.decision import Rule
 from pipeline.features.linear import Linear
 from pipeline.features.prepare import FittedStep, apply_steps
+from pipeline.metrics.decision import Rule
 
 
 @dataclass(frozen=True)

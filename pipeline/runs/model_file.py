@@ -11,13 +11,13 @@ from pipeline.config.check import check
 from pipeline.data.columns import column_of, kind_of, table_of, to_list
 from pipeline.data.dataset import Schema
 from pipeline.errors import InputError
-from pipeline.evaluation.decision import Rule
 from pipeline.features.feature import Feature
 from pipeline.features.keys import key_index
 from pipeline.features.linear import Linear
 from pipeline.features.prepare import FittedStep
 from pipeline.features.steps import Step
 from pipeline.features.terms import Term
+from pipeline.metrics.decision import Rule
 from pipeline.options import State, as_written
 from pipeline.runs.model import Model
 from pipeline.runs.record import FORMAT, damaged, read_json

@@ -43,7 +43,7 @@ def plan_submission(source: Source, dataset: Dataset) -> Plan | None:
         sample, hashes["sample_submission"] = read_sample(
             locate(config.data, "sample_submission"), dataset.schema
         )
-    wants_probability = config.validation.metric in ("auc", "log_loss")
+    wants_probability = config.metric.scores == "probabilities"
     form = submission_form(dataset.schema, dataset.test, sample, config.submission.output, wants_probability)
     if wants_probability and form.contents == "labels" and not config.submission.output:
         notes.append(

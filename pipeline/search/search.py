@@ -14,10 +14,10 @@ from pipeline.config.source import Source
 from pipeline.config.write import entry, write_config
 from pipeline.errors import ConfigPath, InputError, listed
 from pipeline.evaluation.folds import reserve_a_fifth
-from pipeline.evaluation.metrics import METRICS
 from pipeline.evaluation.study import Study, prepare_study
 from pipeline.evaluation.validate import predict_fold
 from pipeline.files import write_atomically
+from pipeline.metrics import metric_named
 from pipeline.model.settings import Settings
 from pipeline.observer import Observer
 from pipeline.options import as_written
@@ -145,7 +145,7 @@ def _score(study: Study, choice: list[int] | None, kept: Ints, held: Ints) -> di
         study, kept, held, [range(len(config.terms)) if choice is None else choice], None
     )
     scores = {
-        name: METRICS[name](predictions, study.outcomes.take(held))
+        name: metric_named(name).score(predictions, study.outcomes.take(held))
         for name in ("log_loss", config.validation.metric)
     }
     return {name: None if np.isnan(score) else score for name, score in scores.items()}

@@ -1,0 +1,66 @@
+"""The metrics for classes."""
+
+import numpy as np
+
+from pipeline.arrays import Bools, Floats
+from pipeline.data.predictions import Predictions
+from pipeline.metrics.metric import mean, metric
+from pipeline.model.outcomes import Outcomes
+
+
+@metric("accuracy", "labels")
+def accuracy(predictions: Predictions, outcomes: Outcomes) -> float:
+    """The share of rows that get the right label."""
+    return mean(predictions.decided == outcomes.values, outcomes)
+
+
+@metric("log loss", "probabilities", greater_is_better=False)
+def log_loss(predictions: Predictions, outcomes: Outcomes) -> float:
+    """How surprised the model is by the true labels, on average."""
+    return mean(outcomes.family.loss(predictions.logits, outcomes.y), outcomes)
+
+
+@metric("AUC", "probabilities")
+def auc(predictions: Predictions, outcomes: Outcomes) -> float:
+    """The chance that a row of a class ranks above a row outside it.
+
+    With more than two classes, the mean of each against the rest. NaN if the rows are all of one class.
+    """
+    logits = predictions.logits
+    ranked = {1: logits} if logits.ndim == 1 else dict(enumerate(predictions.probabilities))
+    curves = [roc(scores, outcomes.values == index, outcomes.weights) for index, scores in ranked.items()]
+    areas = [
+        float(np.trapezoid(true, false) / (true[-1] * false[-1]))
+        for false, true in curves
+        if true[-1] and false[-1]
+    ]
+    return sum(areas) / len(areas) if areas else np.nan
+
+
+@metric("F1", "labels")
+def f1(predictions: Predictions, outcomes: Outcomes) -> float:
+    """The balance of finding the positive rows and being right about those found.
+
+    With more than two classes, the mean over those that occur or are predicted.
+    """
+    counts = confusion(predictions, outcomes)
+    occurring = counts.sum(axis=0) + counts.sum(axis=1)
+    each = 2 * counts.diagonal() / np.where(occurring > 0, occurring, 1)
+    return float(each[1] if len(each) == 2 else each[occurring > 0].mean())
+
+
+def roc(scores: Floats, positive: Bools, weights: Floats | None) -> tuple[Floats, Floats]:
+    """The false and the true positives so far, as the threshold falls past each distinct score."""
+    order = np.argsort(scores)[::-1]
+    ordered = scores[order]
+    ends = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]), len(order) - 1)
+    counts = np.ones(len(order)) if weights is None else weights[order]
+    true = counts * positive[order]
+    return np.append(0, np.cumsum(counts - true)[ends]), np.append(0, np.cumsum(true)[ends])
+
+
+def confusion(predictions: Predictions, outcomes: Outcomes) -> Floats:
+    """Rows by true class, columns by predicted."""
+    classes = outcomes.family.classes
+    cells = outcomes.values.astype(np.int64) * classes + predictions.decided
+    return np.bincount(cells, outcomes.weights, classes**2).reshape(classes, -1).astype(np.float64)
