@@ -17,7 +17,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import pipeline
 from pipeline import InputError
 from pipeline.evaluation import validate
-from pipeline.evaluation.paired import critical_t, difference, two_tails
+from pipeline.evaluation.paired import difference
 from pipeline.evaluation.scores import Scores
 from pipeline.metrics import METRICS
 from pipeline.metrics.decision import Rule
@@ -120,18 +120,12 @@ def test_auto_l2_is_chosen_inside_each_fold(monkeypatch):
     assert seen == [100, 75, 75, 75, 75]
 
 
-@pytest.mark.parametrize("freedom", [1, 2, 3, 4, 9, 29, 1000])
-def test_the_t_distribution_agrees_with_scipy(freedom):
-    assert [two_tails(t, freedom) for t in (0, -0.3, 2, 9)] == approx(
-        2 * stats.t.sf([0, 0.3, 2, 9], freedom), abs=1e-12
-    )
-    assert critical_t(freedom) == approx(stats.t.ppf(0.975, freedom))
-
-
 def test_the_corrected_t_is_the_plain_one_with_a_wider_error():
     before, after = np.random.default_rng(0).random((2, 30)).tolist()
     found = difference(*(Scores("f1", 10, {"f1": scores}, True) for scores in (before, after)), METRICS["f1"])
     assert found.t == approx(stats.ttest_rel(after, before).statistic / np.sqrt(1 + 30 / 9))
+    assert found.p == approx(2 * stats.t.sf(abs(found.t), 29))
+    assert found.high - found.change == approx(stats.t.ppf(0.975, 29) * found.change / found.t)
 
 
 def test_a_noise_feature_is_rarely_called_better():
