@@ -3,7 +3,6 @@
 import json
 import sys
 import textwrap
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from threading import Timer
@@ -59,38 +58,23 @@ def note(text: str, label: str = "note") -> None:
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]], align: str) -> None:
-    """`align` has a < or > for each column. If need be, the widest left-aligned column is cut short."""
-    cells = [[plain(cell) for cell in row] for row in [header, *rows]]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    while (excess := sum(widths) + 2 * (len(widths) - 1) - WIDTH) > 0:
-        widest = max(range(len(widths)), key=lambda at: (align[at] == "<" and widths[at] > 12, widths[at]))
-        widths[widest] -= max(1, excess // 8)
-    for row in [cells[0], ["-" * width for width in widths], *cells[1:]]:
-        show(
-            "  ".join(
-                _fitted(cell, width, side) for cell, width, side in zip(row, widths, align, strict=True)
-            ).rstrip()
+    """`align` has a < or > for each column. If need be, the widest left-aligned columns wrap."""
+    from rich.box import Box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    dashes_below_the_header = Box("    \n" * 2 + " -  \n" + "    \n" * 5, ascii=True)
+    grid = Table(box=dashes_below_the_header, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for name, side in zip(header, align, strict=True):
+        is_number = side == ">"
+        grid.add_column(
+            Text(plain(name)), justify="right" if is_number else "left", no_wrap=is_number, overflow="fold"
         )
-
-
-def _width(text: str) -> int:
-    return (
-        len(text)
-        if text.isascii()
-        else sum(
-            2 if unicodedata.east_asian_width(letter) in "WF" else not unicodedata.combining(letter)
-            for letter in text
-        )
-    )
-
-
-def _fitted(text: str, width: int, side: str) -> str:
-    """A name is cut in the middle: its end often tells it from its neighbours."""
-    whole, keep = text, min(len(text), width - 2)
-    while _width(text) > width and keep >= 0:
-        text, keep = whole[: keep - keep // 2] + ".." + whole[len(whole) - keep // 2 :], keep - 1
-    padding = " " * (width - _width(text))
-    return text + padding if side == "<" else padding + text
+    for row in rows:
+        grid.add_row(*(Text(plain(cell)) for cell in row))
+    for line in Console(width=WIDTH, legacy_windows=False).render_lines(grid, pad=False):
+        show("".join(segment.text for segment in line).rstrip())
 
 
 class Terminal(Observer):
