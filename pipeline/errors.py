@@ -1,9 +1,17 @@
-"""Expected failures. Each says where, what, and how to mend it."""
+"""Expected failures. Each says where, what, and how to fix it."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 ConfigPath = tuple[str | int, ...]
+
+
+class Origin(NamedTuple):
+    """Where a config's entry was written."""
+
+    place: str  # such as "titanic.yaml:14"
+    is_override: bool = False  # the user typed it as a --set, so it cannot be a stranger's
 
 
 class PipelineError(Exception):
@@ -21,7 +29,7 @@ class InputError(PipelineError, ValueError):
 
 @contextmanager
 def blame(*path: str | int) -> Iterator[None]:
-    """Lay any input error raised in the block at the door of this config entry."""
+    """Attribute any input error raised in the block to this config entry."""
     try:
         yield
     except InputError as error:

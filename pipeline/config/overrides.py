@@ -7,13 +7,13 @@ from pipeline.config.check import check, key_among
 from pipeline.config.document import read_document
 from pipeline.config.write import flow
 from pipeline.data.names import plain_name
-from pipeline.errors import ConfigPath, InputError, quoted, suggest
+from pipeline.errors import ConfigPath, InputError, Origin, quoted, suggest
 from pipeline.features.steps import Step
 from pipeline.features.terms import Term
 from pipeline.options import as_written
 
 
-def override(data: dict[str, Any], setting: str, origins: dict[ConfigPath, str]) -> None:
+def override(data: dict[str, Any], setting: str, origins: dict[ConfigPath, Origin]) -> None:
     """Change `data` in place, and note in `origins` which entries the setting is now the source of."""
     origin = f"--set {setting}"
     found = re.fullmatch(r"\s*([^=]+?)\s*([+-]?)=(.*)", setting, re.DOTALL)
@@ -25,13 +25,13 @@ def override(data: dict[str, Any], setting: str, origins: dict[ConfigPath, str])
         holder[key] = value
         for stale in [known for known in origins if known[: len(path)] == path]:
             del origins[stale]
-        origins[path] = origin
+        origins[path] = Origin(origin, is_override=True)
         return
     old = holder[key] if isinstance(holder, list) else holder.get(key)
     entries = holder[key] = list(old) if isinstance(old, list) else [] if old is None else [old]
     for item in value if isinstance(value, list) else [value]:
         if found[2] == "+":
-            origins[*path, len(entries)] = origin
+            origins[*path, len(entries)] = Origin(origin, is_override=True)
             entries.append(item)
         else:
             _remove(entries, item, path, origins, origin)
@@ -60,7 +60,7 @@ def _find(data: Any, keys: list[str], origin: str) -> tuple[Any, Any, ConfigPath
 
 
 def _remove(
-    entries: list[Any], item: Any, path: ConfigPath, origins: dict[ConfigPath, str], origin: str
+    entries: list[Any], item: Any, path: ConfigPath, origins: dict[ConfigPath, Origin], origin: str
 ) -> None:
     family = {"features": Term, "prepare": Step}.get(plain_name(str(path[-1])))
 
@@ -86,7 +86,7 @@ def _remove(
             )
 
 
-def _shift(origins: dict[ConfigPath, str], path: ConfigPath, place: int, by: int) -> None:
+def _shift(origins: dict[ConfigPath, Origin], path: ConfigPath, place: int, by: int) -> None:
     """Entries after a removed one keep their lines."""
     at = len(path)
     moved = {

@@ -16,7 +16,7 @@ from pipeline.config.settings import Config
 from pipeline.config.write import write_config
 from pipeline.data.encoding import decode
 from pipeline.data.locate import DownloadFailed
-from pipeline.errors import ConfigPath, InputError
+from pipeline.errors import ConfigPath, InputError, Origin
 from pipeline.files import read_bytes
 from pipeline.options import as_written
 
@@ -27,8 +27,9 @@ MOST_FAULTS = 20
 class Source:
     config: Config
     path: str | None = None  # from the working folder; None for a dict
-    original: str | None = None  # the file's text, if no setting overrides it
-    origins: dict[ConfigPath, str] = field(default_factory=dict)  # such as "titanic.yaml:14"
+    original: str | None = None  # the file's text
+    settings: Sequence[str] = ()  # what --set changed
+    origins: dict[ConfigPath, Origin] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -36,9 +37,10 @@ class Source:
 
     @property
     def text(self) -> str:
-        return self.original or write_config(as_written(self.config))
+        """What was run."""
+        return self.original if self.original and not self.settings else write_config(as_written(self.config))
 
-    def origin(self, *path: str | int) -> str | None:
+    def origin(self, *path: str | int) -> Origin | None:
         """Of just this entry, if it was written at all."""
         return self.origins.get(_as_spelled(path, self.origins))
 
@@ -60,7 +62,7 @@ class Source:
 
 def read_config(given: str | os.PathLike[str] | Mapping[str, Any], settings: Sequence[str] = ()) -> Source:
     path = text = None
-    origins: dict[ConfigPath, str] = {}
+    origins: dict[ConfigPath, Origin] = {}
     if isinstance(given, Mapping):
         data: Any = copy.deepcopy(dict(given))
     else:
@@ -75,7 +77,7 @@ def read_config(given: str | os.PathLike[str] | Mapping[str, Any], settings: Seq
             )
         text = decode(read_bytes(file), path)
         data, lines = read_document(text, path)
-        origins = {entry: f"{path}:{line}" for entry, line in lines.items()}
+        origins = {entry: Origin(f"{path}:{line}") for entry, line in lines.items()}
         if not isinstance(data, dict):
             raise InputError(
                 f"{path}:1: a config is `key: value` lines, with data and features at least. "
@@ -84,7 +86,7 @@ def read_config(given: str | os.PathLike[str] | Mapping[str, Any], settings: Seq
     for setting in settings:
         override(data, setting, origins)
     try:
-        return Source(check(data, Config), path, None if settings else text, origins)
+        return Source(check(data, Config), path, text, settings, origins)
     except Faults as error:
         raise InputError("\n".join(_placed(fault, origins) for fault in error.faults[:MOST_FAULTS])) from None
 
@@ -95,7 +97,7 @@ def config_path(file: Path) -> str:
     return (whole.relative_to(here) if whole.is_relative_to(here) else whole).as_posix()
 
 
-def _as_spelled(path: ConfigPath, origins: Mapping[ConfigPath, str]) -> ConfigPath:
+def _as_spelled(path: ConfigPath, origins: Mapping[ConfigPath, Origin]) -> ConfigPath:
     spelled: ConfigPath = ()
     for key in path:
         if isinstance(key, str) and (*spelled, key) not in origins:
@@ -115,12 +117,12 @@ def _as_spelled(path: ConfigPath, origins: Mapping[ConfigPath, str]) -> ConfigPa
     return spelled
 
 
-def _placed(error: InputError, origins: Mapping[ConfigPath, str]) -> str:
+def _placed(error: InputError, origins: Mapping[ConfigPath, Origin]) -> str:
     """As in `titanic.yaml:14: fill: no column "Agee". Did you mean "Age"?`"""
     path = _as_spelled(error.path, origins)
     within = (origin for known, origin in origins.items() if known[: len(path)] == path)
     around = (origins[path[:depth]] for depth in range(len(path), -1, -1) if path[:depth] in origins)
-    place = origins.get(path) or next(within, None) or next(around, "config")
+    origin = origins.get(path) or next(within, None) or next(around, Origin("config"))
     after_last_index = max((at + 1 for at, key in enumerate(path) if isinstance(key, int)), default=0)
     keys = path[after_last_index:] or [key for key in path if isinstance(key, str)]
-    return ": ".join(filter(None, [place, ".".join(map(str, keys)), str(error)]))
+    return ": ".join(filter(None, [origin.place, ".".join(map(str, keys)), str(error)]))

@@ -57,7 +57,8 @@ def _path(source: Source) -> Path:
     path = Path(source.config.submission.path or f"submissions/{source.name}.csv")
     with blame("submission", "path"):
         refuse_to_overwrite(path, [*source.config.data.paths.values(), source.path])
-        if (source.origin("submission", "path") or source.origin("submission") or "").startswith("--set "):
+        origin = source.origin("submission", "path") or source.origin("submission")
+        if origin and origin.is_override:
             return path
         # A config may come from a stranger, and must not be able to plant a program or spoil other files.
         if (
