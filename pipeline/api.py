@@ -10,32 +10,32 @@ from pipeline import stages
 from pipeline.config.source import Source, read_config
 from pipeline.config.write import flow
 from pipeline.evaluation import ablate as ablation
-from pipeline.notebook import RunView, for_python
 from pipeline.runs.compare import Comparison
+from pipeline.runs.compare import compare as compare_runs
 from pipeline.runs.record import find_folder
 from pipeline.runs.run import Run
-from pipeline.runs.tables import prepared_table
+from pipeline.runs.tables import for_python, prepared_table
 
 ConfigLike = str | os.PathLike[str] | Mapping[str, Any]
 Overrides = Sequence[str] | Mapping[str, Any]
 RunLike = str | os.PathLike[str] | Run
 
 
-def run(config: ConfigLike, set: Overrides = ()) -> RunView:
+def run(config: ConfigLike, set: Overrides = ()) -> Run:
     """Run a config, from its path or as a dict, and record the run."""
-    result = RunView.of(stages.run(_source(config, set)))
+    result = stages.run(_source(config, set))
     if result.config.report:
         result.report()
     return result
 
 
-def load(run: RunLike = "latest") -> RunView:
+def load(run: RunLike = "latest") -> Run:
     """Reopen a run by its id, a unique prefix of it, or its folder."""
-    return RunView.of(run if isinstance(run, Run) else Run(find_folder(run)))
+    return run if isinstance(run, Run) else Run(find_folder(run))
 
 
 def compare(before: RunLike, after: RunLike) -> Comparison:
-    return load(after).compare(load(before))
+    return compare_runs(load(before), load(after))
 
 
 def prepare(config: ConfigLike, set: Overrides = (), test: bool = False) -> pd.DataFrame:

@@ -18,7 +18,7 @@ from pipeline.runs.store import record_run
 
 def run(source: Source, observer: Observer = SILENT) -> Run:
     with source.placing_errors():
-        dataset = load(source, observer)
+        dataset = load(source, observer, everything=source.config.report)
         study = prepare(source, dataset, observer)
         plan = plan_submission(source, dataset)  # a fault in it is found before any training
         model, training = train(source, study, build_matrix(study), observer)

@@ -97,7 +97,7 @@ def test_compare_counts_what_changed(cli):
     was, now = (
         (rows.Survived_1 >= 0.5) == (rows.Survived == "1") for rows in (before.out_of_fold, after.out_of_fold)
     )
-    assert (found["mended"], found["broken"]) == ((now & ~was).sum(), (was & ~now).sum())
+    assert (found["corrected"], found["newly_wrong"]) == ((now & ~was).sum(), (was & ~now).sum())
     assert found["test_differences"] == (before.submission.Survived != after.submission.Survived).sum() > 0
     assert (found["changes"], found["verdict"], found["evidence"]) == (
         ["+ Pclass", "+ Age"],
@@ -156,19 +156,19 @@ def test_predict_needs_only_model_json(cli, tmp_path, monkeypatch):
     assert alone.Survived_1[4] == approx(expected.Survived[4], abs=1e-12)
 
 
-def test_the_pushes_sum_to_the_probability_and_average_zero(cli):
+def test_the_contributions_sum_to_the_probability_and_average_zero(cli):
     run = pipeline.run(BEST)
     found = cli("explain", "latest", 896, "--json").json
     assert found["raw"]["Sex"] == "female" and found["derived"]["Role"] == "woman"
     expected = run.predict(TEST, probabilities=True).Survived_1[4]
     assert (
-        expit(found["average"] + sum(push["push"] for push in found["pushes"]))
+        expit(found["average"] + sum(each["contribution"] for each in found["contributions"]))
         == approx(expected)
         == found["probability"]
     )
     small = pipeline.run(config_for({"x": [1, 2, 3, 7], "c": list("aabb"), "y": [0, 1, 0, 1]}))
-    pushes = pd.concat([small.explain(row)[1:] for row in range(1, 5)]).groupby("feature").push
-    assert list(pushes.mean()) == approx([0, 0], abs=1e-12) and pushes.max()["x"] > 0
+    contributions = pd.concat([small.explain(row)[1:] for row in range(1, 5)]).groupby("feature").contribution
+    assert list(contributions.mean()) == approx([0, 0], abs=1e-12) and contributions.max()["x"] > 0
 
 
 def test_explain_names_an_unknown_id_and_changed_data(cli):
@@ -200,7 +200,7 @@ def test_three_classes_all_the_way(cli):
         chances.idxmax(),
     )
     runner_up, winner = np.sort(run.submission.iloc[7, 1:].to_numpy(float))[1:]
-    assert run.explain(7).push.sum() == approx(np.log(winner / runner_up))
+    assert run.explain(7).contribution.sum() == approx(np.log(winner / runner_up))
 
 
 @pytest.mark.parametrize(

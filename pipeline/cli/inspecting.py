@@ -73,6 +73,7 @@ def compare(before: str | None, after: str, json: bool) -> None:
 
     By default, the last two.
     """
+    from pipeline.runs.compare import compare as compare_runs
     from pipeline.runs.run import Run
 
     if before is None:
@@ -80,7 +81,7 @@ def compare(before: str | None, after: str, json: bool) -> None:
         if len(entries) < 2:
             raise InputError("compare needs two runs. Run a config, edit it, and run it again.")
         before = str(entries[-2].folder)
-    comparison = Run(find_folder(after)).compare(Run(find_folder(before)))
+    comparison = compare_runs(Run(find_folder(before)), Run(find_folder(after)))
     if json:
         show_json(comparison.summary())
     else:
@@ -119,11 +120,12 @@ def predict(run: str, file: Path, out: Path, probabilities: bool, json: bool) ->
     """Score new rows with a saved model."""
     from pipeline.data.write import to_csv
     from pipeline.files import claim_for_csv, write_atomically
+    from pipeline.runs.predict import predict as predict_rows
     from pipeline.runs.run import Run
 
     saved = Run(find_folder(run))
     claim_for_csv(out, [file, *saved.inputs()])
-    columns, notes = saved.predict_table(file, probabilities)
+    columns, notes = predict_rows(saved.model, file, probabilities)
     write_atomically(out, to_csv(columns))
     rows = len(columns)
     for text in notes:

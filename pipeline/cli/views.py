@@ -141,7 +141,10 @@ def show_comparison(comparison: "Comparison") -> None:
     )
     if comparison.advice:
         labelled("", comparison.advice)
-    labelled("training", f"{comparison.mended:,} rows mended and {comparison.broken:,} broken, out of fold")
+    labelled(
+        "training",
+        f"{comparison.corrected:,} rows corrected and {comparison.newly_wrong:,} newly wrong, out of fold",
+    )
     if comparison.test_rows:
         labelled(
             "test", f"{comparison.test_differences:,} of {comparison.test_rows:,} predicted labels differ"
@@ -159,7 +162,7 @@ def show_explanation(found: "Explanation", target: str) -> None:
         labelled("derived", pairs(found.derived))
     show()
     rows: list[Sequence[str]] = [("(an average row)", "", f"{found.average:+.3f}")]
-    rows += [(push.feature, push.value, f"{push.push:+.3f}") for push in found.pushes]
+    rows += [(each.feature, each.value, f"{each.contribution:+.3f}") for each in found.contributions]
     table(["feature", "value", "log odds"], [*rows, ("(sum)", "", f"{found.log_odds:+.3f}")], "<<>")
     show()
     labelled("log odds", f"of {target} = {found.of} against {found.against}")

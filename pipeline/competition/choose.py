@@ -34,7 +34,7 @@ def choose_run(config_or_run: str, settings: Sequence[str]) -> Run:
         file = present(source.config.data, role)
         if role in record.hashes and (file is None or sha256(file) != record.hashes[role]):
             raise InputError(f"{name} has changed since run {record.id}. {again}")
-    return Run(folder, record=record)
+    return Run(folder)
 
 
 def checked_file(run: Run) -> tuple[Path, bool]:

@@ -73,7 +73,7 @@ class Study:
             for fold in range(assigned.max() + 1):
                 yield np.flatnonzero(assigned != fold), np.flatnonzero(assigned == fold)
 
-    @property
+    @cached_property
     def pairing(self) -> str:
         """Two runs can be compared fold by fold if this is the same for both."""
         digest = hashlib.sha256(self.dataset.hashes["train"].encode())

@@ -15,14 +15,14 @@ from pipeline.options import as_written
 from pipeline.runs.model import Model
 
 
-class Push(NamedTuple):
+class Contribution(NamedTuple):
     feature: str
     value: str
-    push: float
+    contribution: float
 
 
 class Explanation(NamedTuple):
-    """The log odds are of `of` against `against`: `average` plus all the pushes."""
+    """The log odds are of `of` against `against`: `average` plus all the contributions."""
 
     id: str
     file: str
@@ -31,7 +31,7 @@ class Explanation(NamedTuple):
     of: str
     against: str
     average: float
-    pushes: list[Push]
+    contributions: list[Contribution]
     log_odds: float
     probability: float
     label: str
@@ -39,7 +39,7 @@ class Explanation(NamedTuple):
     probabilities: dict[str, float]
 
     def summary(self) -> dict[str, Any]:
-        return {**self._asdict(), "pushes": [push._asdict() for push in self.pushes]}
+        return {**self._asdict(), "contributions": [each._asdict() for each in self.contributions]}
 
 
 def explain(model: Model, study: Study, wanted: str) -> Explanation:
@@ -57,10 +57,10 @@ def explain(model: Model, study: Study, wanted: str) -> Explanation:
         return float(flat[of] - flat[against] if model.target.outputs else flat[0])
 
     raw_values, values = _only_row(raw), _only_row(prepared)
-    pushes = []
+    contributions = []
     for term, contribution in zip(predictor.terms, predictor.contributions(prepared), strict=True):
         inputs = [shown(values[match_name(name, values) or name]) for name in dict.fromkeys(term.reads)]
-        pushes.append(Push(term.label, ", ".join(inputs), contrast(contribution)))
+        contributions.append(Contribution(term.label, ", ".join(inputs), contrast(contribution)))
     chances = predictions.probabilities[:, 0]
     return Explanation(
         wanted,
@@ -74,7 +74,7 @@ def explain(model: Model, study: Study, wanted: str) -> Explanation:
         classes[of],
         classes[against],
         contrast(predictor.average),
-        sorted(pushes, key=lambda push: -abs(push.push)),
+        sorted(contributions, key=lambda each: -abs(each.contribution)),
         contrast(predictions.logits),
         float(chances[of]),
         classes[predictions.decided[0]],

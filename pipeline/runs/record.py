@@ -38,6 +38,9 @@ class Record(State, frozen=True):
     converged: bool
     scores: Scores | None
     submission: str | None  # where the user's copy went
+    baseline: str | None = None  # the earlier run that it was compared with
+    settings: list[str] = []  # what --set changed
+    config_text: str | None = None  # the file's own text, if --set changed it
 
 
 class Submitted(State, frozen=True):

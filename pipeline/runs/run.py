@@ -1,5 +1,6 @@
 """A run folder, opened."""
 
+import os
 import zipfile
 from contextlib import suppress
 from functools import cached_property
@@ -9,23 +10,23 @@ from typing import Any
 import msgspec
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from pipeline.config.check import check
 from pipeline.config.settings import Config
-from pipeline.data.frames import sheet_from_frame
 from pipeline.data.predictions import Predictions
-from pipeline.data.read import read_sheet
-from pipeline.data.submission import plain_form
 from pipeline.errors import InputError
 from pipeline.evaluation.study import Study, load_data, prepare_study
+from pipeline.model.family import family_for
 from pipeline.model.outcomes import Outcomes
-from pipeline.runs.compare import Comparison, compare_records
+from pipeline.runs import tables
+from pipeline.runs.compare import Comparison, compare
 from pipeline.runs.explain import Explanation, explain
 from pipeline.runs.findings import Findings
 from pipeline.runs.model import Model
 from pipeline.runs.model_file import read_model
-from pipeline.runs.notes import missing_value_notes
+from pipeline.runs.predict import predict
 from pipeline.runs.record import Record, damaged, read_json
 
 FILES = (
@@ -42,14 +43,31 @@ FILES = (
 class Run:
     """Each part is read from the folder when it is first asked for, so `predict` needs only model.json."""
 
-    def __init__(self, folder: Path, **in_hand: Any) -> None:
-        self.folder, self._whole_path = folder, folder.absolute()
-        self.comparison: Comparison | None = None  # with the run before, if this one was just made
-        vars(self).update(in_hand)
+    def __init__(self, folder: Path, study: Study | None = None) -> None:
+        """`study` saves loading the data again, if the caller has it with every column."""
+        self.folder, self._whole_path, self._study = folder, folder.absolute(), study
+
+    def file(self, name: str) -> Path:
+        """By its short path, unless the working folder has changed since."""
+        return (self.folder if self.folder.absolute() == self._whole_path else self._whole_path) / name
+
+    def inputs(self) -> list[str | Path | None]:
+        """The files that it is made of or was made from, which no output may replace."""
+        own: list[str | Path | None] = [self.file(name) for name in FILES]
+        with suppress(InputError):  # model.json may be all that is left
+            own += [self.record.config_path, *self.config.data.paths.values()]
+        return own
+
+    # What is stored
 
     @cached_property
     def record(self) -> Record:
         return read_json(self.file("run.json"), Record)
+
+    @cached_property
+    def config(self) -> Config:
+        config: Config = check(self.record.config, Config)
+        return config
 
     @cached_property
     def model(self) -> Model:
@@ -61,7 +79,7 @@ class Run:
 
     @cached_property
     def arrays(self) -> dict[str, NDArray[Any]]:
-        """`labels`; and, if the run has them, `weights`, `folds`, out-of-fold `logits` and `test_labels`."""
+        """docs/runs.md lists them."""
         path = self.file("predictions.npz")
         try:
             with np.load(path, allow_pickle=False) as arrays:
@@ -69,26 +87,28 @@ class Run:
         except (OSError, EOFError, ValueError, zipfile.BadZipFile) as error:
             raise damaged(path, error) from None
 
-    @property
+    @cached_property
     def outcomes(self) -> Outcomes:
         """Of the training rows."""
-        return Outcomes(self.arrays["labels"], self.model.target.family, self.arrays.get("weights"))
+        values = self.arrays["labels"]
+        classes = 0 if values.dtype.kind == "f" else int(values.max()) + 1
+        return Outcomes(values, family_for(classes), self.arrays.get("weights"))
 
     @cached_property
     def predictions(self) -> Predictions | None:
         """For each training row, from the first repeat's model that did not see it."""
         arrays = self.arrays
         if "decided" in arrays:
-            return Predictions(self.model.target.family, arrays["logits"], arrays["decided"])
+            return Predictions(self.outcomes.family, arrays["logits"], arrays["decided"])
         # In format 1 every fold had the model's own rule, and no decisions were stored.
         return self.model.decide(arrays["logits"]) if "logits" in arrays else None
 
     @cached_property
     def study(self) -> Study:
         """The run's data, loaded again. A run downloads nothing, and accepts no other data than its own."""
-        config = msgspec.structs.replace(
-            self.config, data=msgspec.structs.replace(self.config.data, url=None)
-        )
+        if self._study:
+            return self._study
+        config = replace(self.config, data=replace(self.config.data, url=None))
         dataset = load_data(config, everything=True)
         for role, digest in dataset.hashes.items():
             if digest != self.record.hashes[role]:
@@ -98,14 +118,11 @@ class Run:
                 )
         return prepare_study(config, dataset)
 
+    # Results
+
     @property
     def id(self) -> str:
         return self.record.id
-
-    @cached_property
-    def config(self) -> Config:
-        config: Config = check(self.record.config, Config)
-        return config
 
     @property
     def converged(self) -> bool:
@@ -119,14 +136,22 @@ class Run:
     def validation(self) -> dict[str, Any] | None:
         return self.record.scores.summary() if self.record.scores else None
 
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        """With the earlier run that it was compared to, while that can be read."""
+        if self.record.baseline:
+            with suppress(InputError):
+                return compare(Run(self._whole_path.with_name(self.record.baseline)), self)
+        return None
+
     def summary(self) -> dict[str, Any]:
         """What `run --json` prints."""
-        record, findings, classes = self.record, self.findings, self.model.target.classes
+        record, findings, target = self.record, self.findings, self.model.target
         return {
             "run": record.id,
             "rows": record.rows,
-            "classes": classes,
-            "positive": classes[1] if len(classes) == 2 else None,
+            "classes": target.classes,
+            "positive": target.positive,
             "train": msgspec.to_builtins(record.train),
             "converged": record.converged,
             "l2": findings.l2,
@@ -139,46 +164,64 @@ class Run:
             "report": (self.folder / "report.html").as_posix() if self.file("report.html").exists() else None,
         }
 
-    def inputs(self) -> list[str | Path | None]:
-        """The files that it is made of or was made from, which no output may replace."""
-        own: list[str | Path | None] = [self.file(name) for name in FILES]
-        with suppress(InputError):  # model.json may be all that is left
-            own += [self.record.config_path, *self.config.data.paths.values()]
-        return own
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """`low` and `high` bound the 95% interval of `value`."""
+        return tables.coefficients(self.findings)
 
-    def predict_table(
-        self, given: Path | pd.DataFrame, probabilities: bool
-    ) -> tuple[pd.DataFrame, list[str]]:
-        """The predictions as `predict` writes them, and its notes."""
-        model = self.model
-        sheet = (
-            read_sheet(given, model.schema.expected)[0]
-            if isinstance(given, Path)
-            else sheet_from_frame(given)
-        )
-        rows = model.schema.read(sheet)
-        table = model.prepare(rows.table)
-        predictions = model.decide(model.predictor.logits(table))
-        notes = [*rows.notes, *missing_value_notes(model.predictor, table, "input")]
-        return plain_form(model.schema, probabilities).fill(rows.ids, predictions), notes
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Every metric in every fold."""
+        return tables.scores(self.record.scores)
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The loss at the start and after each step; for gradient descent, the accuracy too."""
+        return tables.history(self.findings)
+
+    @property
+    def examples(self) -> pd.DataFrame:
+        return tables.examples(self.findings)
+
+    @property
+    def out_of_fold(self) -> pd.DataFrame:
+        """Each training row's outcome, and its prediction by the model that did not see it."""
+        if self.predictions is None:
+            return pd.DataFrame({})
+        return tables.out_of_fold(self.model.schema, self.arrays["folds"], self.outcomes, self.predictions)
+
+    @property
+    def submission(self) -> pd.DataFrame | None:
+        path = self.file("submission.csv")
+        return tables.submission(path, self.model.schema) if path.exists() else None
+
+    # Questions to ask it
+
+    def predict(self, rows: Any, probabilities: bool = False) -> pd.DataFrame:
+        """Score raw rows: a file, a DataFrame or dicts. Labels and ids are text, spelled as in training."""
+        if isinstance(rows, str | os.PathLike):
+            return tables.for_python(predict(self.model, Path(rows), probabilities)[0])
+        frame = tables.as_frame(rows)
+        return tables.for_python(predict(self.model, frame, probabilities)[0]).set_axis(frame.index)
 
     def explanation(self, row_id: object) -> Explanation:
         return explain(self.model, self.study, str(row_id))
 
-    def compare(self, before: "Run") -> Comparison:
-        comparison = compare_records(before.record, self.record)
-        assert before.predictions and self.predictions
-        was, now = (found.decided == self.outcomes.values for found in (before.predictions, self.predictions))
-        comparison = comparison._replace(mended=int((now & ~was).sum()), broken=int((was & ~now).sum()))
-        if self.record.hashes.get("test", "") != before.record.hashes.get("test"):
-            return comparison
-        differing = self.arrays["test_labels"] != before.arrays["test_labels"]
-        return comparison._replace(test_rows=len(differing), test_differences=int(differing.sum()))
+    def explain(self, row_id: object) -> pd.DataFrame:
+        """Each feature's contribution to one row's log odds. The column sums to those log odds."""
+        return tables.contributions(self.explanation(row_id))
+
+    def report(self) -> Path:
+        """Write report.html into the run folder."""
+        from pipeline.report.page import write_report
+
+        return write_report(self)
+
+    def _repr_html_(self) -> str:
+        from pipeline.report.page import render_card
+
+        return render_card(self)
 
     def __repr__(self) -> str:
         scores = self.record.scores
         return f"<Run {self.id}" + (f": {scores.metric} {scores.mean():.4f}>" if scores else ">")
-
-    def file(self, name: str) -> Path:
-        """By its short path, unless the working folder has changed since."""
-        return (self.folder if self.folder.absolute() == self._whole_path else self._whole_path) / name

@@ -19,7 +19,6 @@ from pipeline.evaluation.validate import Validation
 from pipeline.files import staged, write_through, writing
 from pipeline.options import as_written
 from pipeline.runs.changes import changes
-from pipeline.runs.compare import compare_records
 from pipeline.runs.findings import TrainingResult
 from pipeline.runs.model import Model
 from pipeline.runs.model_file import to_json
@@ -41,6 +40,7 @@ def record_run(
         findings = replace(findings, notes=[*submission.plan.notes, *findings.notes])
     config = as_written(source.config)
     earlier = [entry.record for entry in history() if entry.record.config_path == source.path]
+    paired = [other for other in earlier if other.scores and other.pairing == study.pairing]
     record = Record(
         FORMAT,
         _new_id(),
@@ -55,6 +55,9 @@ def record_run(
         training.converged,
         validation.scores if validation else None,
         submission.plan.path.as_posix() if submission else None,
+        paired[-1].id if paired else None,
+        list(source.settings),
+        source.original if source.settings else None,
     )
     files = {
         "run.json": msgspec.json.encode(record),
@@ -70,18 +73,8 @@ def record_run(
             test_labels=submission.predictions.decided if submission else None,
         ),
     } | ({"submission.csv": submission.content} if submission else {})
-    result = Run(
-        _write_folder(record.id, files, submission.plan.path if submission else None),
-        record=record,
-        model=model,
-        findings=findings,
-    )
-    if source.config.report:
-        result.study = study  # saves loading the data again
-    paired = [other for other in earlier if other.scores and other.pairing == record.pairing]
-    if paired and validation:
-        result.comparison = compare_records(paired[-1], record)
-    return result
+    folder = _write_folder(record.id, files, submission.plan.path if submission else None)
+    return Run(folder, study if source.config.report else None)
 
 
 def _new_id() -> str:

@@ -1,11 +1,77 @@
-"""The prepared tables, as people look at them."""
+"""A run's results as DataFrames."""
 
+from pathlib import Path
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
-from pipeline.data.columns import text_column, with_columns
+from pipeline.arrays import Ints
+from pipeline.data.columns import text_column, to_list, with_columns
+from pipeline.data.dataset import Schema
 from pipeline.data.names import match_name
+from pipeline.data.predictions import Predictions
+from pipeline.data.submission import plain_form
 from pipeline.errors import InputError
+from pipeline.evaluation.scores import Scores
 from pipeline.evaluation.study import Study
+from pipeline.model.outcomes import Outcomes
+from pipeline.runs.explain import Explanation
+from pipeline.runs.findings import Findings
+
+
+def coefficients(findings: Findings) -> pd.DataFrame:
+    table = pd.DataFrame(findings.coefficients())
+    return table.astype({name: float for name in ("std_error", "low", "high", "p_value") if name in table})
+
+
+def scores(found: Scores | None) -> pd.DataFrame:
+    if found is None:
+        return pd.DataFrame({})
+    repeat, fold = np.divmod(np.arange(found.repeats * found.folds), found.folds)
+    return pd.DataFrame({"repeat": repeat, "fold": fold, **found.by_fold})
+
+
+def history(findings: Findings) -> pd.DataFrame:
+    accuracies = {"accuracy": findings.accuracies} if findings.accuracies else {}
+    return pd.DataFrame({"loss": findings.losses, **accuracies}).rename_axis("step")
+
+
+def examples(findings: Findings) -> pd.DataFrame:
+    return pd.DataFrame(
+        [
+            {**example.row, "probability": example.probability, "label": example.label}
+            for example in findings.examples
+        ]
+    )
+
+
+def out_of_fold(schema: Schema, folds: Ints, outcomes: Outcomes, predictions: Predictions) -> pd.DataFrame:
+    known = pd.DataFrame({"fold": folds, schema.target.name: schema.target.decode(outcomes.values)})
+    return for_python(known.join(plain_form(schema, per_class=True).fill(None, predictions)))
+
+
+def submission(path: Path, schema: Schema) -> pd.DataFrame:
+    return pd.read_csv(path, dtype={schema.id or "": str}, keep_default_na=False)
+
+
+def contributions(explanation: Explanation) -> pd.DataFrame:
+    average = {"feature": "(average row)", "value": "", "contribution": explanation.average}
+    return pd.DataFrame([average, *(each._asdict() for each in explanation.contributions)])
+
+
+def as_frame(rows: Any) -> pd.DataFrame:
+    """From a DataFrame, a list of dicts, a dict of lists, or one row as a dict or Series."""
+    is_one_row = getattr(rows, "ndim", 0) == 1 or (
+        isinstance(rows, dict) and not any(map(np.ndim, rows.values()))
+    )
+    return pd.DataFrame([rows] if is_one_row else rows)
+
+
+def for_python(table: pd.DataFrame) -> pd.DataFrame:
+    """With text as pandas' own strings, which take any new value."""
+    texts = table.select_dtypes(["category", "string"])
+    return with_columns(table, {name: pd.Series(to_list(table[name])) for name in texts.columns})
 
 
 def prepared_table(study: Study, test: bool) -> pd.DataFrame:
