@@ -1,9 +1,11 @@
-"""Arguments in, tables out. Each command imports what it needs, so that the others start at once."""
+"""Arguments in, tables out. A command imports what it needs when it runs, so that the others start at once."""
 
 import gc
 import io
 import os
 import sys
+from importlib import import_module
+from pkgutil import iter_modules
 
 from pipeline.errors import PipelineError
 
@@ -18,7 +20,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
 
-    from pipeline.cli import competing, inspecting, starting, training  # noqa: F401
+    for module in iter_modules(__path__):  # each registers its commands
+        import_module(f"{__name__}.{module.name}")
     from pipeline.cli.app import app
     from pipeline.cli.console import tell
 

@@ -7,7 +7,7 @@ from click import argument, option
 
 # As --help lists them: in the order that people come to need them.
 ORDER = (
-    "init run prepare runs compare ablate search explain report predict config download submit "
+    "init describe run prepare runs compare ablate search blend effects explain report predict config download submit "
     "gradcheck schema"
 )
 
