@@ -1,4 +1,4 @@
-"""Arguments in, tables out. A command imports what it needs when it runs, so that the others start at once."""
+"""Arguments in, tables out. A command imports what it needs as it runs, so the others start at once."""
 
 import gc
 import io

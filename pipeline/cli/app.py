@@ -7,8 +7,8 @@ from click import argument, option
 
 # As --help lists them: in the order that people come to need them.
 ORDER = (
-    "init describe run prepare runs compare ablate search blend effects explain report predict config download submit "
-    "gradcheck schema"
+    "init describe run prepare runs compare ablate search blend effects explain report predict config "
+    "download submit gradcheck schema"
 )
 
 

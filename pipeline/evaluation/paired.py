@@ -45,7 +45,7 @@ class Difference(NamedTuple):
 
 def difference(before: Scores, after: Scores, metric: Metric) -> Difference | None:
     """Nadeau and Bengio's corrected t-test. Folds share most of their training rows, so their differences
-    are far from independent: the variance of the mean is not s^2 / n but s^2 (1 / n + validation rows / training rows)."""
+    are far from independent: the mean's variance is not s^2 / n but s^2 (1 / n + 1 / (folds - 1))."""
     from scipy.special import stdtr, stdtrit  # Student's t. A run with nothing to compare need not load it
 
     pairs = [
