@@ -108,7 +108,7 @@ def test_group_agrees_with_pandas(stat):
 
 
 @pytest.mark.parametrize(
-    ("scope", "in_train", "in_test"), [("train", [2, 2, 1, 1], [2, 1, 1]), ("all", [3, 3, 1, 1], [3, 2, 2])]
+    ("scope", "in_train", "in_test"), [("train", [2, 2, 1, 1], [3, 1, 1]), ("all", [3, 3, 1, 1], [3, 2, 2])]
 )
 def test_group_scope(scope, in_train, in_test):
     step = {"group": {"name": "new", "by": "k", "scope": scope}}

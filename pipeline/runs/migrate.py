@@ -37,7 +37,7 @@ def _state(step: Json, state: Any) -> Any:
         tables = [_table(options, group["keys"], {"value": group["values"]}) for group in groups]
         return {"by_group": tables, "overall": _cells(overall["values"])[0]}
     if kind == "group":
-        return _table(options, state["keys"], {"value": state["values"]})
+        return {"groups": _table(options, state["keys"], {"value": state["values"]}), "details": None}
     if kind == "target_rate":
         groups = _table(options, state["keys"], {"": state["sizes"], **state["hits"]})
         return {"groups": groups, "priors": dict(zip(state["hits"], state["priors"], strict=True))}

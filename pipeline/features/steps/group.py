@@ -7,9 +7,10 @@ from pipeline.data.columns import number_column, stack
 from pipeline.errors import InputError, blame
 from pipeline.features.expressions import check_spelling, holds, parse
 from pipeline.features.keys import look_up
+from pipeline.features.own_row import Details, learn_details, with_own_row
 from pipeline.features.statistics import Statistic, by_group
 from pipeline.features.steps.step import Made, Step, Training
-from pipeline.options import Name, Names, doc
+from pipeline.options import Name, Names, State, doc
 
 
 class GroupStep(Step, frozen=True):
@@ -18,7 +19,9 @@ class GroupStep(Step, frozen=True):
     reads_neighbours = True
 
     name: Annotated[Name, doc("The new column.")]
-    by: Annotated[Names, doc("The columns whose values make a group. A row that lacks one is in no group.")]
+    by: Annotated[
+        Names, State, doc("The columns whose values make a group. A row that lacks one is in no group.")
+    ]
     where: Annotated[
         Name | None, doc("An expression. Only rows that pass it count, though every row gets a result.")
     ] = None
@@ -36,15 +39,20 @@ class GroupStep(Step, frozen=True):
         return [self.name]
 
 
+class Summary(State, frozen=True):
+    groups: pd.DataFrame  # each key's `value`
+    details: Details | None  # to add a new row to its group; None if all the rows are counted already
+
+
 class Group(GroupStep, frozen=True, kw_only=True):
     """A statistic of the row's group: `group: {name: TicketSize, by: Ticket, stat: count, scope: all}`.
 
-    A key that was never seen is a group of one, with missing statistics. Under `scope: train` a new row is
-    not counted in its own group, so for the size of a family use `scope: all`.
+    Under `scope: train`, a row's group is the training rows that share its key, and the row itself. For the
+    whole size of a family that is spread over train and test, use `scope: all`.
     """
 
     key = "group"
-    state: ClassVar[Any] = pd.DataFrame
+    state: ClassVar[Any] = Summary
 
     stat: Annotated[Statistic, doc("What to work out. Missing values are left out.")] = "count"
     column: Annotated[Name | None, doc("The column that it is of. `count` needs none.")] = None
@@ -69,16 +77,20 @@ class Group(GroupStep, frozen=True, kw_only=True):
     def reads_all_rows(self) -> bool:
         return self.scope == "all"
 
-    def learn(self, training: Training) -> pd.DataFrame:
+    def fit(self, training: Training) -> tuple[Summary, Made]:
         check_spelling(self.where or "true", training.table)
         tables = [training.table, *(training.others if self.reads_all_rows else [])]
         keys = [stack([table[name] for table in tables]).rename(name) for name in dict.fromkeys(self.by)]
         counted = stack([self._counted(table) for table in tables]).rename(self.column)
-        return by_group(self.stat, counted, keys).to_frame("value")
+        groups = by_group(self.stat, counted, keys).to_frame("value")
+        details = None if self.reads_all_rows else learn_details(self.stat, counted, keys)
+        return Summary(groups, details), self.apply(Summary(groups, None), training.table)
 
-    def apply(self, state: pd.DataFrame, table: pd.DataFrame) -> Made:
-        values = look_up(state, table)["value"]
-        if self.stat == "count":
+    def apply(self, state: Summary, table: pd.DataFrame) -> Made:
+        values = look_up(state.groups, table)["value"]
+        if state.details:
+            values = with_own_row(self.stat, values, state.details, table, self._counted(table))
+        elif self.stat == "count":  # a row with a new key, or with none, is a group of one
             values = values.fillna(number_column(self._counted(table).notna()))
         return {self.name: values}
 

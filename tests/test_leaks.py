@@ -1,0 +1,33 @@
+"""No row's own outcome, and no copy of it, may raise a score."""
+
+import numpy as np
+import pytest
+from helpers import config_for, prepared, table
+from pytest import approx
+
+import pipeline
+from pipeline.data.columns import to_list
+
+
+def test_a_groups_size_means_the_same_in_training_and_in_validation():
+    random = np.random.default_rng(0)
+    sizes = random.integers(1, 3, 900)
+    family = np.repeat(np.arange(900), sizes)
+    y = (sizes[family] == 2) ^ (random.random(len(family)) < 0.1)
+    steps = [{"group": {"name": "size", "by": "family"}}]
+    run = pipeline.run(config_for({"family": family, "y": y}, ["size"], prepare=steps, validation={}))
+    assert run.record.train.accuracy == approx(0.9, abs=0.02) and run.validation["mean"] > 0.83
+
+
+@pytest.mark.parametrize(
+    ("stat", "column"),
+    [(stat, "x") for stat in ("count", "mean", "median", "min", "max", "sum", "mode")] + [("mode", "t")],
+)
+def test_a_new_row_gets_the_group_statistic_that_it_would_as_a_training_row(stat, column):
+    random = np.random.default_rng(0)
+    choices = {"k": [*range(14), None], "x": [1, 2, 3, 5, 8, None], "t": ["d", "b", "a", "c", None]}
+    old, new = ({name: random.choice(values, 40).tolist() for name, values in choices.items()} for _ in "ab")
+    step = {"group": {"name": "g", "by": "k", "column": column, "stat": stat, "where": "x != 3"}}
+    found = to_list(prepared([step], table(**old), others=[table(**new)])[1]["g"])
+    joined = (table(**{name: [*old[name], new[name][row]] for name in old}) for row in range(40))
+    assert found == approx([to_list(prepared([step], rows)[0]["g"])[-1] for rows in joined])
