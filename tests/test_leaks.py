@@ -31,3 +31,13 @@ def test_a_new_row_gets_the_group_statistic_that_it_would_as_a_training_row(stat
     found = to_list(prepared([step], table(**old), others=[table(**new)])[1]["g"])
     joined = (table(**{name: [*old[name], new[name][row]] for name in old}) for row in range(40))
     assert found == approx([to_list(prepared([step], rows)[0]["g"])[-1] for rows in joined])
+
+
+@pytest.mark.parametrize(("seed", "pairs", "smoothing"), [(0, 0, 5), (1, 0, 0), (2, 2, 5), (3, 50, 1000)])
+def test_the_rate_of_keys_that_hardly_repeat_is_not_significant(seed, pairs, smoothing):
+    keys = np.append(np.arange(200 - pairs), np.arange(pairs))
+    steps = [{"target_rate": {"name": "rate", "by": "key", "smoothing": smoothing}}]
+    rows = {"key": keys, "y": np.random.default_rng(seed).integers(2, size=200)}
+    config = config_for(rows, ["rate"], prepare=steps)
+    assert pipeline.prepare(config).rate[pairs : 200 - pairs].nunique() == 1
+    assert not pipeline.run(config).coefficients.p_value[0] < 0.05

@@ -1,4 +1,4 @@
-"""The one step that reads the labels. No row's own label may reach its value, not even through the prior."""
+"""The step that reads the labels. No row's own label may set its value apart, even through the prior."""
 
 from typing import Annotated, Any, ClassVar
 
@@ -18,6 +18,7 @@ from pipeline.options import Name, State, doc
 # In a large group, the rate without one row takes just two values, and which one shows that row's label.
 SMALL_GROUP = 12
 INNER_FOLDS = 5
+LARGEST_SHIFT = 0.5  # of a z statistic, which takes 2 to be significant
 
 
 class Totals(State, frozen=True):
@@ -82,12 +83,13 @@ class TargetRate(GroupStep, frozen=True, kw_only=True):
 
         sizes, others = in_all_and_in_others(counts)
         totals, priors, made = {"": sizes}, {}, self._count(others)
+        one_prior = self._priors_would_show(others)
         names = [f"{self.name}_{label}" for label in training.target.outputs] or [self.name]
         for name, y in zip(names, np.atleast_2d(training.outcomes.y), strict=True):
             totals[name], others_sums = in_all_and_in_others(counts * y)
             priors[name] = float(_prior((passes * y).sum(), passes.sum(), family.classes))
             own_priors = _prior(outside_each_fold(passes * y), outside_each_fold(passes), family.classes)
-            made[name] = self._rate(others_sums, others, own_priors[folds])
+            made[name] = self._rate(others_sums, others, priors[name] if one_prior else own_priors[folds])
         return Totals(pd.DataFrame(totals, index=key_index(keys))[has_key], priors), made
 
     def apply(self, state: Totals, table: pd.DataFrame) -> Made:
@@ -97,6 +99,18 @@ class TargetRate(GroupStep, frozen=True, kw_only=True):
             name: self._rate(numbers(totals[name]), sizes, prior) for name, prior in state.priors.items()
         }
         return self._count(sizes) | rates
+
+    def _priors_would_show(self, others: Floats) -> bool:
+        """A prior from the other inner folds is low where the row's own fold is high. Beside real
+        differences between groups that is lost. Where hardly any row has others it is all that varies, and
+        the model would learn it. Then all the rows get one prior, which tells none from another.
+
+        The priors shift the rate's z statistic by about mean(1 - w) / sqrt(sum(w^2 / others)), where w is
+        the part of a row's rate that comes from its group.
+        """
+        sizes = np.maximum(others, 1)
+        from_group = others / (sizes + self.smoothing)
+        return bool(np.mean(1 - from_group) > LARGEST_SHIFT * np.sqrt(np.sum(from_group**2 / sizes)))
 
     def _count(self, sizes: Floats) -> Made:
         return {self.count: number_column(sizes)} if self.count else {}
