@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from helpers import config_for, prepared, table
+from helpers import config_for, prepared, table, titanic
 from pytest import approx
 
 import pipeline
+from pipeline import InputError
 from pipeline.data.columns import to_list
 
 
@@ -41,3 +42,28 @@ def test_the_rate_of_keys_that_hardly_repeat_is_not_significant(seed, pairs, smo
     config = config_for(rows, ["rate"], prepare=steps)
     assert pipeline.prepare(config).rate[pairs : 200 - pairs].nunique() == 1
     assert not pipeline.run(config).coefficients.p_value[0] < 0.05
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"group": {"name": "new", "by": "Ticket", "column": "Twice", "stat": "mean"}},
+        {"group": {"name": "new", "by": "Ticket", "where": "Twice > 1", "scope": "all"}},
+        {"fill": {"name": "new", "column": "Twice", "with": "mean", "by": "Ticket"}},
+        {"fill": {"name": "new", "column": "Age", "with": "mean", "by": "Twice"}},
+        {"target_rate": {"name": "new", "by": "Twice"}},
+    ],
+)
+def test_no_step_learns_from_the_rates_of_particular_rows(step):
+    steps = [{"target_rate": {"name": "Rate", "by": "Ticket"}}, {"derive": {"Twice": "Rate * 2"}}, step]
+    with pytest.raises(InputError, match="its own label back"):
+        pipeline.run(titanic(["new"], prepare=steps))
+
+
+def test_a_rate_may_be_cut_into_bands_or_filled_with_one_value():
+    steps = [
+        {"target_rate": {"name": "Rate", "by": "Ticket"}},
+        {"fill": {"column": "Rate", "with": "median"}},
+        {"bin": {"column": "Rate", "quantiles": 3}},
+    ]
+    assert pipeline.run(titanic(["Rate"], prepare=steps)).converged

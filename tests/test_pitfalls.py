@@ -184,16 +184,6 @@ def test_a_constant_is_said_to_duplicate_the_bias():
     assert notes[0].startswith("bias, c duplicate") and notes[1] == "z is always 0."
 
 
-def test_grouping_a_target_rate_is_refused():
-    steps = [
-        {"target_rate": {"name": "r", "by": "Ticket"}},
-        {"derive": {"s": "r * 2"}},
-        {"group": {"name": "g", "by": "Ticket", "column": "s", "stat": "mean"}},
-    ]
-    with pytest.raises(InputError, match="its own label back"):
-        pipeline.run(titanic(["g"], prepare=steps))
-
-
 def test_a_model_may_have_no_weights_at_all():
     config = titanic(["Sex"], {"target": "Pclass"}, model={"bias": False}, validation={"folds": 3})
     assert pipeline.ablate(config).log_loss_change[0] > 0

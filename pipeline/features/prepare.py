@@ -70,9 +70,9 @@ class Prepared:
                     f"{quoted(name)} is the target, which no step may read or change. Choose another name."
                 )
         tainted = [name for name, source in sources.items() if source in self.from_outcomes]
-        if tainted and step.reads_neighbours:
+        if tainted and (step.learns or step.reads_all_rows) and not step.learns_one_thing:
             raise InputError(
-                f"{quoted(tainted[0])} is made from other rows' labels, so grouping it would hand "
+                f"{quoted(tainted[0])} is made from other rows' labels, so {step.key} could hand "
                 "each row its own label back. Use target_rate on the wider group instead."
             )
         table, *others = (select(table, step.reads) for table in (ready.table, *ready.others))

@@ -41,6 +41,10 @@ class Bin(ColumnStep, frozen=True, kw_only=True):
     def learns(self) -> bool:
         return not self.edges
 
+    @property
+    def learns_one_thing(self) -> bool:
+        return True
+
     def learn(self, training: Training) -> list[float]:
         if not self.quantiles:
             return self.edges

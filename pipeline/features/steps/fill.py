@@ -50,6 +50,10 @@ class Fill(ColumnStep, frozen=True, kw_only=True):
     def learns(self) -> bool:
         return str(self.filling).lower() in ("median", "mean", "mode")
 
+    @property
+    def learns_one_thing(self) -> bool:
+        return not self.by
+
     def learn(self, training: Training) -> Fillings:
         table, column = training.table, training.table[self.column]
         if not self.learns:

@@ -16,8 +16,6 @@ from pipeline.options import Name, Names, State, doc
 class GroupStep(Step, frozen=True):
     """A step that tells each row something of the rows that share its key."""
 
-    reads_neighbours = True
-
     name: Annotated[Name, doc("The new column.")]
     by: Annotated[
         Names, State, doc("The columns whose values make a group. A row that lacks one is in no group.")

@@ -32,7 +32,6 @@ class Step(Choice, frozen=True):
 
     state: ClassVar[Any] = None  # the type of what `learn` returns
     reads_labels: ClassVar[bool] = False
-    reads_neighbours: ClassVar[bool] = False  # a row's value comes from a few particular other rows
 
     @property
     def reads(self) -> list[str]:
@@ -49,6 +48,12 @@ class Step(Choice, frozen=True):
 
     @property
     def reads_all_rows(self) -> bool:
+        return False
+
+    @property
+    def learns_one_thing(self) -> bool:
+        """Whether what it learns is the same for every row, as a median is. Any other step that learns is
+        refused the columns made from labels, since it could give a row its own label back."""
         return False
 
     def learn(self, training: Training) -> Any:
