@@ -231,3 +231,23 @@ def test_sparse_blocks_give_what_dense_ones_do(model, monkeypatch):
     dense = pipeline.run(config).coefficients
     monkeypatch.setattr(design, "SMALL", 0)
     pd.testing.assert_frame_equal(pipeline.run(config).coefficients, dense, atol=1e-7)
+
+
+def test_encode_can_keep_the_values_that_it_does_not_list():
+    step = {"encode": {"column": "c", "values": {"Mlle": "Miss", "x": None}, "keep": True}}
+    assert made(step, "c", c=["Mlle", "Mr", "x", None]) == ["Miss", "Mr", None, None]
+    assert made({"encode": {"column": "c", "values": {-9: None}, "keep": True}}, "c", c=[-9, 2]) == [None, 2]
+
+
+@pytest.mark.parametrize(
+    ("step", "remedy"),
+    [
+        ({"encode": {"column": "Sex", "values": {"male": "m"}, "default": "Sex"}}, "keep: true"),
+        ({"encode": {"column": "Sex", "values": {"male": "m"}, "default": "name"}}, "derive"),
+        ({"fill": {"column": "Cabin", "with": "Ticket"}}, r"derive: \{Cabin: 'coalesce\(Cabin, Ticket\)'\}"),
+        ({"fill": {"column": "Age", "with": "Fare"}}, r"coalesce\(Age, Fare\)"),
+    ],
+)
+def test_a_columns_name_where_a_constant_belongs_is_refused(step, remedy):
+    with pytest.raises(InputError, match=f"is a column.*{remedy}"):
+        pipeline.run(titanic(prepare=[step]))

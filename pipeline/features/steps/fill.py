@@ -6,6 +6,7 @@ from msgspec import field
 
 from pipeline.data.columns import as_text, choose, column_of, kind_of, pick, take_rows
 from pipeline.errors import InputError, quoted
+from pipeline.features.expressions import reference
 from pipeline.features.keys import look_up
 from pipeline.features.statistics import Statistic, by_group, overall
 from pipeline.features.steps.step import ColumnStep, Made, Training
@@ -57,6 +58,13 @@ class Fill(ColumnStep, frozen=True, kw_only=True):
     def learn(self, training: Training) -> Fillings:
         table, column = training.table, training.table[self.column]
         if not self.learns:
+            if other := training.column_meant(self.filling, self.column):
+                expression = f"coalesce({reference(self.column)}, {reference(other)})"
+                raise InputError(
+                    f"{quoted(self.filling)} is a column, but `with` takes a constant. To fill from that "
+                    f"column, write derive: {{{self.name or self.column}: '{expression}'}}. For the word "
+                    "itself, put it in quotes there."
+                )
             return Fillings([], self._constant(column))
         statistic = cast(Statistic, str(self.filling).lower())
         keys = [table[name] for name in dict.fromkeys(self.by)]

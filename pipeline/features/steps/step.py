@@ -6,6 +6,8 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self
 import pandas as pd
 from msgspec.structs import replace
 
+from pipeline.data.columns import as_text
+from pipeline.data.names import plain_name
 from pipeline.data.target import Target
 from pipeline.errors import InputError
 from pipeline.model.outcomes import Outcomes
@@ -22,6 +24,14 @@ class Training(NamedTuple):
     target: Target
     others: list[pd.DataFrame]  # validation and test rows, which have no outcomes here
     header: Sequence[str] = ()  # every column of the file, in use or not
+
+    def column_meant(self, word: object, column: str) -> str | None:
+        """The column that a constant names, unless it is also a value of `column`."""
+        if not isinstance(word, str):
+            return None
+        named = [name for name in self.header if plain_name(name) == plain_name(word)]
+        is_value = named and (as_text(self.table[column]) == word).any()
+        return named[0] if named and not is_value else None
 
 
 class Step(Choice, frozen=True):
