@@ -152,7 +152,7 @@ def explain(run: str, row: str, json: bool) -> None:
     if json:
         show_json(found.summary())
     else:
-        views.show_explanation(found, saved.model.target.name)
+        views.show_explanation(found, saved.model.target)
 
 
 @app.command(epilog=RUN_HELP)

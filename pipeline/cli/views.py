@@ -8,9 +8,11 @@ from pipeline.cli.weights import show_weights
 from pipeline.evaluation.scores import Scores
 
 if TYPE_CHECKING:
+    from pipeline.data.target import Target
     from pipeline.evaluation.paired import Difference
     from pipeline.runs.compare import Comparison
     from pipeline.runs.explain import Explanation
+    from pipeline.runs.findings import Findings
     from pipeline.runs.run import Run
 
 
@@ -20,17 +22,15 @@ def show_run(run: "Run") -> None:
     show_weights(run)
     if findings.examples:
         show()
-        rows = [
-            (
-                ", ".join(f"{key} {value}" for key, value in example.row.items()),
-                f"{example.probability:.3f}",
-                example.label,
-            )
-            for example in findings.examples
-        ]
-        table(["example", "probability", "label"], rows, "<><")
+        show_examples(findings)
     show()
-    labelled("training", f"accuracy {train.accuracy:.4f}, loss {train.initial_loss:.4f} to {train.loss:.4f}")
+    if train.accuracy is None:  # the loss is half the squared error
+        start, end = (score((2 * loss) ** 0.5) for loss in (train.initial_loss, train.loss))
+        labelled("training", f"{run.config.metric.loss.title} {start} to {end}")
+    else:
+        labelled(
+            "training", f"accuracy {train.accuracy:.4f}, loss {train.initial_loss:.4f} to {train.loss:.4f}"
+        )
     if record.scores:
         labelled("validation", score_line(record.scores))
     if comparison := run.comparison:
@@ -53,17 +53,36 @@ def title(metric: str) -> str:
     return metric_named(metric).title
 
 
+def score(value: float | None, sign: str = "") -> str:
+    """Four decimals, or for amounts in the thousands none."""
+    return "" if value is None else f"{value:{sign},.0f}" if abs(value) >= 1000 else f"{value:{sign}.4f}"
+
+
 def score_line(scores: Scores) -> str:
-    loss = "" if scores.metric == "log_loss" else f", log loss {scores.mean('log_loss'):.4f}"
-    line = (
-        f"{title(scores.metric)} {scores.mean():.4f} +/- {scores.std_error():.4f}{loss} "
-        f"({scores.folds} folds x {scores.repeats})"
-    )
+    from pipeline.metrics import metric_named
+
+    metric = metric_named(scores.metric)
+    line = f"{metric.title} {score(scores.mean())} +/- {score(scores.std_error())}"
+    if metric.loss != metric:
+        line += f", {metric.loss.title} {score(scores.mean(metric.loss.name))}"
+    line += f" ({scores.folds} folds x {scores.repeats})"
     return line + "; optimistic, since these rows chose the features" * scores.optimistic
 
 
+def show_examples(findings: "Findings") -> None:
+    header = ["example", "prediction"] if findings.amounts else ["example", "probability", "label"]
+    rows = []
+    for example in findings.examples:
+        values = ", ".join(f"{key} {value}" for key, value in example.row.items())
+        if findings.amounts:
+            rows.append([values, score(example.prediction)])
+        else:
+            rows.append([values, f"{example.probability:.3f}", str(example.label)])
+    table(header, rows, "<><"[: len(header)])
+
+
 def interval(difference: "Difference") -> str:
-    return f"[{difference.low:+.4f}, {difference.high:+.4f}]"
+    return f"[{score(difference.low, '+')}, {score(difference.high, '+')}]"
 
 
 def show_comparison(comparison: "Comparison") -> None:
@@ -75,9 +94,9 @@ def show_comparison(comparison: "Comparison") -> None:
     rows = [
         (
             title(name),
-            f"{each.before:.4f}",
-            f"{each.after:.4f}",
-            f"{each.change:+.4f}",
+            score(each.before),
+            score(each.after),
+            score(each.change, "+"),
             interval(each),
             f"{each.t:.1f}",
             f"{each.p:.3f}",
@@ -106,7 +125,7 @@ def show_comparison(comparison: "Comparison") -> None:
         )
 
 
-def show_explanation(found: "Explanation", target: str) -> None:
+def show_explanation(found: "Explanation", target: "Target") -> None:
     from pipeline.runs.explain import shown
 
     def pairs(values: dict[str, Any]) -> str:
@@ -118,11 +137,15 @@ def show_explanation(found: "Explanation", target: str) -> None:
     show()
     rows: list[Sequence[str]] = [("(an average row)", "", f"{found.average:+.3f}")]
     rows += [(each.feature, each.value, f"{each.contribution:+.3f}") for each in found.contributions]
-    table(["feature", "value", "log odds"], [*rows, ("(sum)", "", f"{found.log_odds:+.3f}")], "<<>")
+    unit = "log odds" if target.classes else f"log(1 + {target.name})" if target.log else target.name
+    table(["feature", "value", unit], [*rows, ("(sum)", "", f"{found.total:+.3f}")], "<<>")
     show()
-    labelled("log odds", f"of {target} = {found.of} against {found.against}")
+    if found.of is None or found.probabilities is None:
+        actual = "" if found.actual is None else f"; the actual amount is {shown(found.actual)}"
+        labelled("prediction", f"{shown(found.prediction)}{actual}")
+        return
+    labelled("log odds", f"of {target.name} = {found.of} against {found.against}")
+    actual = "" if found.actual is None else f"; the label is {found.actual}"
     labelled(
-        "probability",
-        f"{found.probability:.3f}, so the prediction is {found.label}"
-        + (f"; the label is {found.actual}" if found.actual else ""),
+        "probability", f"{found.probabilities[found.of]:.3f}, so the prediction is {found.prediction}{actual}"
     )

@@ -21,10 +21,10 @@ def show_weights(run: "Run") -> None:
         findings.classes or max(len(row["term"]) for row in rows) < 22
     ):  # if there is room
         columns["std error"] = lambda row: number(row["std_error"])
-    if not findings.classes:
+    if not findings.classes and not findings.amounts:
         columns["odds ratio"] = lambda row: ratio(row["value"])
     if findings.errors:
-        if not findings.classes:
+        if not findings.classes and not findings.amounts:
             columns["95% interval"] = lambda row: (
                 "" if row["low"] is None else f"{ratio(row['low'])} to {ratio(row['high'])}"
             )

@@ -3,22 +3,23 @@
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pipeline.arrays import Ints
 from pipeline.data.columns import Kind, table_of
 from pipeline.data.ids import read_ids
-from pipeline.data.labels import read_labels, read_weights
+from pipeline.data.labels import read_amounts, read_labels, read_weights
 from pipeline.data.layout import Expected
 from pipeline.data.locate import locate
 from pipeline.data.names import match_name
 from pipeline.data.read import read_sheet
 from pipeline.data.settings import DataSettings, Decimal
 from pipeline.data.sheet import Sheet
-from pipeline.data.target import Target
+from pipeline.data.target import Target, Task
 from pipeline.data.types import ColumnType, TypedColumn, read_column, read_columns, read_text
 from pipeline.errors import InputError, blame
 from pipeline.model.outcomes import Outcomes
@@ -66,7 +67,7 @@ class Dataset:
 
 
 class Labelled(NamedTuple):
-    """The rows of a training file that have a label and a weight."""
+    """The rows of a training file that have an outcome and a weight."""
 
     sheet: Sheet
     target: Target
@@ -76,6 +77,7 @@ class Labelled(NamedTuple):
 
 def load(
     data: DataSettings,
+    task: Task,
     needed: Collection[str],
     train_only: Collection[str] = (),
     everything: bool = False,
@@ -85,7 +87,7 @@ def load(
     special = [name for name in (data.target, data.id, data.weight) if name]
     expected = Expected([*needed, *special], data.columns, data.target)
     sheet, train_hash = read_sheet(locate(data, "train", observer), expected)
-    sheet, target, outcomes, notes = labelled(sheet, data)
+    sheet, target, outcomes, notes = labelled(sheet, data, task)
     if data.id and not data.test:  # only a submission needs ids, and some training files have none
         with blame("data", "id"):
             sheet.name_of(data.id)
@@ -114,25 +116,35 @@ def load(
     return Dataset(schema, train, outcomes, test, hashes, (*notes, *train.notes, *test.notes))
 
 
-def labelled(sheet: Sheet, data: DataSettings) -> Labelled:
+def labelled(sheet: Sheet, data: DataSettings, task: Task = "classes") -> Labelled:
     with blame("data", "target"):
         heading = sheet.name_of(data.target)
-    codes, classes = read_labels(sheet, heading, data.positive)
-    target, notes = Target(data.target, classes), []
-    if unlabelled := int((codes < 0).sum()):
+    values: NDArray[Any]
+    if task == "classes":
+        values, classes = read_labels(sheet, heading, data.positive)
+        target, known = Target(data.target, classes), values >= 0
+    elif data.positive is not None:
+        with blame("data", "positive"):
+            raise InputError("the metric is for amounts, which have no positive class. Remove this key.")
+    else:
+        target = Target(data.target, [], log=task == "log amounts")
+        values = read_amounts(sheet, heading, data.decimal, target.log)
+        known = ~np.isnan(values)
+    notes = []
+    if unlabelled := int((~known).sum()):
         notes.append(f"Left out {unlabelled:,} training row{'s' * (unlabelled > 1)} with no {data.target}.")
-        sheet, codes = sheet.take(np.flatnonzero(codes >= 0)), codes[codes >= 0]
+        sheet, values = sheet.take(np.flatnonzero(known)), values[known]
     if not data.weight:
-        return Labelled(sheet, target, Outcomes(codes, target.family), notes)
+        return Labelled(sheet, target, Outcomes(values, target.family), notes)
     with blame("data", "weight"):
         weights = read_weights(sheet, sheet.name_of(data.weight), data.decimal)
         rows = np.flatnonzero(weights)
-        if len(np.unique(codes[rows])) < len(classes):
+        if len(np.unique(values[rows])) < max(1, len(target.classes)):
             raise InputError("all the rows of a class have weight 0. Give some of them a weight.")
-    if len(rows) < len(codes):
-        notes.append(f"Left out the training rows of weight 0: {len(codes) - len(rows):,}.")
+    if len(rows) < len(values):
+        notes.append(f"Left out the training rows of weight 0: {len(values) - len(rows):,}.")
         sheet = sheet.take(rows)
-    return Labelled(sheet, target, Outcomes(codes[rows], target.family, weights[rows]), notes)
+    return Labelled(sheet, target, Outcomes(values[rows], target.family, weights[rows]), notes)
 
 
 def _rows(sheet: Sheet, schema: Schema, columns: Mapping[str, TypedColumn], everything: bool) -> Rows:

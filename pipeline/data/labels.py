@@ -1,4 +1,4 @@
-"""The labels in the target column, and the row weights."""
+"""The labels or amounts in the target column, and the row weights."""
 
 import re
 from collections.abc import Collection
@@ -35,7 +35,7 @@ def check_classes(classes: Collection[object], target: str) -> None:
     if len(classes) < 2:
         found = f"only one class, {listed(classes)}" if len(classes) else "no labels"
         raise InputError(f"{target} has {found}. Training needs rows of at least two classes.")
-    remedy = "This is a classifier: choose a column of labels, not of amounts."
+    remedy = "If it holds amounts, set validation.metric to rmse, rmsle, mae or r2."
     limits.refuse_above(limits.CLASSES, len(classes), f"the number of classes in {target}", remedy)
 
 
@@ -104,6 +104,24 @@ def _positive_last(classes: list[str], positive: str | None) -> list[str]:
     if not chosen:
         raise InputError(f"{quoted(positive)} is not one of the labels. {suggest(positive, classes)}")
     return sorted(classes, key=lambda label: label == chosen[0])
+
+
+def read_amounts(sheet: Sheet, name: str, decimal: Decimal | None, log: bool) -> Floats:
+    """NaN where a row has none."""
+    try:
+        amounts = numbers(read_column(sheet, name, "number", decimal))
+    except InputError as error:
+        problem = str(error).partition(" If the column is text")[0]
+        raise InputError(f"{problem} If it holds labels, choose a metric such as accuracy.") from None
+    if np.fmax.reduce(amounts) == np.fmin.reduce(amounts) or np.isnan(amounts).all():
+        raise InputError(
+            f"{sheet.name}: column {quoted(name)} is the same in every row, so nothing can be learned."
+        )
+    if log and (amounts < 0).any():
+        raise sheet.fault(
+            name, int(np.argmax(amounts < 0)), "is negative, and rmsle has no such amounts. Use rmse."
+        )
+    return np.log1p(amounts) if log else amounts
 
 
 def read_weights(sheet: Sheet, name: str, decimal: Decimal | None) -> Floats:

@@ -14,7 +14,7 @@ from pipeline.model.family import Family
 class Predictions:
     family: Family
     logits: Floats  # (rows,), or (classes, rows)
-    decided: NDArray[Any]  # each row's class number, by the model's decision rule
+    decided: NDArray[Any]  # each row's class number, by the model's decision rule; or its amount
 
     @property
     def rows(self) -> int:

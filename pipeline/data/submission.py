@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.arrays import Ints
-from pipeline.data.columns import levels_of, number_column, pick, table_of, take_rows, text_column
+from pipeline.data.columns import levels_of, number_column, table_of, take_rows
 from pipeline.data.dataset import Rows, Schema
 from pipeline.data.ids import read_ids
 from pipeline.data.labels import meaning, sorted_labels
@@ -16,6 +16,7 @@ from pipeline.data.names import match_name, plain_name
 from pipeline.data.predictions import Predictions
 from pipeline.data.read import read_sheet
 from pipeline.data.sheet import Sheet
+from pipeline.data.target import Target
 from pipeline.data.types import read_text
 from pipeline.errors import InputError, PipelineError, listed, quoted
 
@@ -35,8 +36,8 @@ class Form:
     """The shape of a file of predictions."""
 
     id: str | None
-    columns: dict[str, int | None]  # the class whose probability each holds, or None for the label
-    spellings: list[str]  # of each class
+    columns: dict[str, int | None]  # the class whose probability each holds, or None for the label or amount
+    target: Target  # with its classes spelled as this file wants them
     order: Ints | None = None  # the rows, as the sample lists them
     ids: pd.Series | None = None  # the sample's, for a test file that has none
 
@@ -49,7 +50,7 @@ class Form:
         cells = {self.id: ids} if self.id and ids is not None else {}
         for name, index in self.columns.items():
             if index is None:
-                cells[name] = pick(text_column(self.spellings), predictions.decided)
+                cells[name] = self.target.decode(predictions.decided)
             else:
                 cells[name] = number_column(predictions.probabilities[index])
         table = table_of(cells, predictions.rows)
@@ -62,12 +63,14 @@ class Form:
 
 def plain_form(schema: Schema, per_class: bool) -> Form:
     if not per_class:
-        return Form(schema.id, {schema.target.name: None}, schema.target.classes)
+        return Form(schema.id, {schema.target.name: None}, schema.target)
+    if not schema.target.classes:
+        raise InputError(f"{schema.target.name} is an amount, and has no probabilities. Ask for none.")
     columns: dict[str, int | None] = {
         f"{schema.target.name}_{label}": schema.target.classes.index(label)
         for label in sorted_labels(schema.target.classes)
     }
-    return Form(schema.id, columns, schema.target.classes)
+    return Form(schema.id, columns, schema.target)
 
 
 def read_sample(path: Path, schema: Schema) -> tuple[Sheet, str]:
@@ -78,11 +81,15 @@ def submission_form(
     schema: Schema, test: Rows, sample: Sheet | None, output: str | None, metric_wants_probability: bool
 ) -> Form:
     classes = schema.target.classes
+    if output and not classes:
+        raise InputError(
+            "this config predicts amounts, not labels or probabilities. Remove submission.output."
+        )
     if sample is None:
         if not (output == "probability" if output else metric_wants_probability):
             return plain_form(schema, per_class=False)
         return (
-            Form(schema.id, {schema.target.name: 1}, classes)
+            Form(schema.id, {schema.target.name: 1}, schema.target)
             if len(classes) == 2
             else plain_form(schema, per_class=True)
         )
@@ -107,10 +114,18 @@ def _answers(
     sample: Sheet, answers: list[str], schema: Schema, output: str | None, metric_wants_probability: bool
 ) -> Form:
     classes = schema.target.classes
+    if not classes:
+        if len(answers) > 1:
+            raise InputError(
+                f"{sample.name} has the columns {listed(answers)}, but a run predicts one amount."
+            )
+        return Form(None, {answers[0]: None}, schema.target)
     if len(answers) > 1:
         if output == "label":
             raise InputError(f"{sample.name} wants one probability per class. Remove submission.output.")
-        return Form(None, dict(zip(answers, _classes_of(sample, answers, schema), strict=True)), classes)
+        return Form(
+            None, dict(zip(answers, _classes_of(sample, answers, schema), strict=True)), schema.target
+        )
 
     shown: list[str] = levels_of(read_text(sample.cells[answers[0]]))[:1000].tolist()
     spellings = _spellings(shown, classes)
@@ -127,13 +142,13 @@ def _answers(
                 "probabilities. Set submission.output: label."
             )
         named = match_name(answers[0], classes)  # a column headed `fraud` is the probability of fraud
-        return Form(None, {answers[0]: classes.index(named) if named else 1}, classes)
+        return Form(None, {answers[0]: classes.index(named) if named else 1}, schema.target)
     if spellings is None and (len(shown) > 1 or not numeric):
         raise InputError(
             f"{sample.name} has labels ({listed(shown, 5)}) unlike the training file's "
             f"({listed(classes)}). Is it this competition's sample?"
         )
-    return Form(None, {answers[0]: None}, spellings or classes)
+    return Form(None, {answers[0]: None}, Target(schema.target.name, spellings or classes))
 
 
 def _order(sample: Sheet, heading: str, test_ids: pd.Series) -> Ints | None:

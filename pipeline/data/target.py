@@ -1,17 +1,24 @@
 """The column to predict, and how its values stand in the model."""
 
-import pandas as pd
+from typing import Any, Literal
 
-from pipeline.arrays import Ints
-from pipeline.data.columns import pick, text_column
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from pipeline.arrays import Floats
+from pipeline.data.columns import number_column, pick, text_column
 from pipeline.errors import listed
 from pipeline.model.family import Family, family_for
 from pipeline.options import State
 
+Task = Literal["classes", "amounts", "log amounts"]
+
 
 class Target(State, frozen=True):
     name: str
-    classes: list[str]  # as the training file spells them; of two, the positive one is second
+    classes: list[str]  # as the training file spells them, the positive one of two second; amounts have none
+    log: bool = False  # amounts are fitted as log(1 + amount)
 
     @property
     def family(self) -> Family:
@@ -26,11 +33,19 @@ class Target(State, frozen=True):
         """The classes that have weights of their own; none if a row has just one logit."""
         return self.classes if len(self.classes) > 2 else []
 
-    def decode(self, values: Ints) -> pd.Series:
-        """From class numbers to labels."""
-        return pick(text_column(self.classes), values)
+    def decode(self, values: NDArray[Any]) -> pd.Series:
+        """From the model's class numbers or amounts to the user's labels or amounts."""
+        return (
+            pick(text_column(self.classes), values) if self.classes else number_column(self.amounts(values))
+        )
+
+    def amounts(self, values: Floats) -> Floats:
+        """A target that is fitted as a logarithm is never negative, and never overflows."""
+        return np.expm1(np.clip(values, 0, 700)) if self.log else values
 
     def describe(self) -> str:
+        if not self.classes:
+            return f"{self.name} is an amount" + ", fitted as log(1 + amount)" * self.log
         if self.positive is not None:
             return f"{self.name} = {self.positive} is positive"
         return f"classes {listed(self.classes)}"

@@ -85,7 +85,7 @@ class Study:
 def load_data(config: Config, everything: bool = False, observer: Observer = SILENT) -> Dataset:
     group = config.validation.group
     train_only = columns_needed(config.prepare, [group] if group else [])
-    return load(config.data, config.columns, train_only, everything, observer)
+    return load(config.data, config.metric.task, config.columns, train_only, everything, observer)
 
 
 def prepare_study(config: Config, dataset: Dataset) -> Study:

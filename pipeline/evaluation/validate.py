@@ -65,7 +65,10 @@ def cross_validate(
         summary = Scores(settings.metric, folds, by_fold[index], converged[index], settings.optimistic)
         if summary.std_error() is None:
             with blame("validation", "folds"):
-                raise InputError("AUC needs folds that hold two classes. Use fewer folds, or another metric.")
+                raise InputError(
+                    f"{config.metric.title} needs folds in which the target varies. "
+                    "Use fewer folds, or another metric."
+                )
         found.append(Validation(summary, _in_row_order(first_repeat[index], study.folds[0])))
     return found
 

@@ -14,6 +14,8 @@ class Rule(State, frozen=True):
     threshold: float = 0.5
 
     def apply(self, family: Family, logits: Floats) -> Predictions:
+        if not family.classes:
+            return Predictions(family, logits, logits)
         if logits.ndim > 1:
             return Predictions(family, logits, logits.argmax(axis=0))
         return Predictions(family, logits, (logits >= family.link(np.array(self.threshold))).astype(np.int8))

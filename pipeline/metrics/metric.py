@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from pipeline.data.names import plain_name
 from pipeline.data.predictions import Predictions
+from pipeline.data.target import Task
 from pipeline.errors import InputError, quoted, suggest
 from pipeline.model.outcomes import Outcomes
 
 Score = Callable[[Predictions, Outcomes], float]
-Scored = Literal["labels", "probabilities"]
+Scored = Literal["labels", "probabilities", "amounts", "log amounts"]
 
 
 @dataclass(frozen=True)
@@ -22,22 +23,31 @@ class Metric:
     title: str
     meaning: str  # in a few words, for a learner
     score: Score  # NaN where it is undefined
-    scores: Scored  # what a submission must hold
+    scores: Scored  # what it compares with the outcomes
     greater_is_better: bool = True
+
+    @property
+    def task(self) -> Task:
+        return self.scores if self.scores in ("amounts", "log amounts") else "classes"
 
     @property
     def loss(self) -> "Metric":
         """What the model itself minimises. It is steadier than most metrics."""
-        return METRICS["log_loss"]
+        return METRICS[_USUAL[self.task][0]]
 
     @property
     def reported(self) -> list["Metric"]:
         """The metrics that a run records when this one is the competition's."""
-        usual = ["accuracy", "log_loss", "auc", "f1"]
+        usual = _USUAL[self.task]
         return [METRICS[name] for name in usual] + [self] * (self.name not in usual)
 
 
 METRICS: dict[str, Metric] = {}
+_USUAL: dict[Task, list[str]] = {  # the loss first
+    "classes": ["log_loss", "accuracy", "auc", "f1"],
+    "amounts": ["rmse", "mae", "r2"],
+    "log amounts": ["rmsle"],
+}
 
 
 def metric(title: str, scores: Scored, **traits: Any) -> Callable[[Score], Score]:

@@ -9,10 +9,11 @@ from pipeline.options import State, as_written
 from pipeline.runs.model import Model
 
 
-class Example(State, frozen=True):
+class Example(State, frozen=True, omit_defaults=True):
     row: dict[str, Any]
-    probability: float
-    label: str
+    probability: float | None = None
+    label: str | None = None
+    prediction: float | None = None  # of an amount
 
 
 def score_examples(source: Source, model: Model) -> list[Example]:
@@ -22,6 +23,11 @@ def score_examples(source: Source, model: Model) -> list[Example]:
     with blame("examples"):
         predictions = model.predict(model.schema.read(sheet_from_rows("the list", rows)).table)
     target, chances = model.target, predictions.probabilities
+    if not target.classes:
+        amounts = target.decode(predictions.decided)
+        return [
+            Example(as_written(row), prediction=amount) for row, amount in zip(rows, amounts, strict=True)
+        ]
     return [
         Example(as_written(row), float(chances[label if target.outputs else 1, at]), target.classes[label])
         for at, (row, label) in enumerate(zip(rows, predictions.decided, strict=True))

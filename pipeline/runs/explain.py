@@ -8,7 +8,7 @@ import pandas as pd
 from pipeline.arrays import Floats
 from pipeline.data.columns import take_rows, to_list
 from pipeline.data.dataset import Rows
-from pipeline.data.names import match_name
+from pipeline.data.names import require_name
 from pipeline.errors import InputError, quoted
 from pipeline.evaluation.study import Study
 from pipeline.options import as_written
@@ -22,24 +22,31 @@ class Contribution(NamedTuple):
 
 
 class Explanation(NamedTuple):
-    """The log odds are of `of` against `against`: `average` plus all the contributions."""
+    """`average` plus all the contributions is `total`: the log odds of `of` against `against`, or else the
+    amount as the model fits it."""
 
     id: str
     file: str
     raw: dict[str, Any]
     derived: dict[str, Any]
-    of: str
-    against: str
     average: float
     contributions: list[Contribution]
-    log_odds: float
-    probability: float
-    label: str
-    actual: str | None
-    probabilities: dict[str, float]
+    total: float
+    prediction: str | float
+    actual: str | float | None
+    of: str | None = None
+    against: str | None = None
+    probabilities: dict[str, float] | None = None
 
     def summary(self) -> dict[str, Any]:
-        return {**self._asdict(), "contributions": [each._asdict() for each in self.contributions]}
+        found = {**self._asdict(), "contributions": [each._asdict() for each in self.contributions]}
+        if self.of is None or self.probabilities is None:
+            return found
+        return found | {
+            "log_odds": self.total,
+            "probability": self.probabilities[self.of],
+            "label": self.prediction,
+        }
 
 
 def explain(model: Model, study: Study, wanted: str) -> Explanation:
@@ -47,40 +54,35 @@ def explain(model: Model, study: Study, wanted: str) -> Explanation:
     file, rows, row = _find(study, wanted)
     raw = take_rows(rows.table, np.array([row]))
     prepared = take_rows(study.table, np.array([row])) if file == "train" else model.prepare(raw)
-    predictor, classes = model.predictor, model.target.classes
+    predictor, target = model.predictor, model.target
     predictions = model.decide(predictor.logits(prepared))
     # Two classes have one log odds. Of more, the telling one is the winner's against the runner-up's.
-    of, against = np.argsort(-predictions.logits[:, 0], kind="stable")[:2] if model.target.outputs else (1, 0)
+    of, against = np.argsort(-predictions.logits[:, 0], kind="stable")[:2] if target.outputs else (1, 0)
 
     def contrast(values: Floats) -> float:
         flat = np.ravel(values)
-        return float(flat[of] - flat[against] if model.target.outputs else flat[0])
+        return float(flat[of] - flat[against] if target.outputs else flat[0])
 
     raw_values, values = _only_row(raw), _only_row(prepared)
     contributions = []
     for term, contribution in zip(predictor.terms, predictor.contributions(prepared), strict=True):
-        inputs = [shown(values[match_name(name, values) or name]) for name in dict.fromkeys(term.reads)]
+        inputs = [shown(values[require_name(name, values)]) for name in dict.fromkeys(term.reads)]
         contributions.append(Contribution(term.label, ", ".join(inputs), contrast(contribution)))
-    chances = predictions.probabilities[:, 0]
-    return Explanation(
-        wanted,
-        file,
-        raw_values,
-        {
-            name: value
-            for name, value in values.items()
-            if name not in raw_values or raw_values[name] != value
-        },
-        classes[of],
-        classes[against],
-        contrast(predictor.average),
-        sorted(contributions, key=lambda each: -abs(each.contribution)),
-        contrast(predictions.logits),
-        float(chances[of]),
-        classes[predictions.decided[0]],
-        classes[study.outcomes.values[row]] if file == "train" else None,
-        dict(zip(classes, chances.tolist(), strict=True)),
+    found = Explanation(
+        id=wanted,
+        file=file,
+        raw=raw_values,
+        derived={name: value for name, value in values.items() if (name, value) not in raw_values.items()},
+        average=contrast(predictor.average),
+        contributions=sorted(contributions, key=lambda each: -abs(each.contribution)),
+        total=contrast(predictions.logits),
+        prediction=to_list(target.decode(predictions.decided))[0],
+        actual=to_list(target.decode(study.outcomes.values[[row]]))[0] if file == "train" else None,
     )
+    if not target.classes:
+        return found
+    probabilities = dict(zip(target.classes, predictions.probabilities[:, 0].tolist(), strict=True))
+    return found._replace(of=target.classes[of], against=target.classes[against], probabilities=probabilities)
 
 
 def shown(value: Any) -> str:

@@ -36,6 +36,7 @@ class Findings(State, frozen=True):
     accuracies: list[float] | None
     notes: list[str]
     examples: list[Example] = []
+    amounts: bool = False  # then a weight is no log odds
 
     @property
     def penalty(self) -> str:
@@ -57,7 +58,7 @@ class Findings(State, frozen=True):
             **({"class": self.classes[output]} if self.classes else {}),
             "value": value,
             "std_error": error,
-            "odds_ratio": odds_ratio(value),
+            "odds_ratio": None if self.amounts else odds_ratio(value),
             "low": value - Z_95 * error if error else None,
             "high": value + Z_95 * error if error else None,
             "p_value": p_value(value / error) if error else None,
@@ -111,9 +112,10 @@ def find_out(source: Source, study: Study, model: Model, design: Design, fit: Fi
         losses=fit.losses,
         accuracies=fit.accuracies,
         notes=notes,
+        amounts=not model.target.classes,
         examples=score_examples(source, model),
     )
-    right = accuracy(model.decide(fit.logits()), design.problem.outcomes)
+    right = accuracy(model.decide(fit.logits()), design.problem.outcomes) if model.target.classes else None
     return TrainingResult(findings, TrainScores(fit.initial_loss, fit.loss, right), fit.converged)
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from pipeline.arrays import Floats
@@ -45,5 +44,5 @@ class Model:
         return self.rule.apply(self.target.family, logits)
 
     def expected(self, raw: pd.DataFrame) -> Floats:
-        """Each class's probability, as (classes, rows)."""
-        return np.asarray(self.predict(raw).probabilities)
+        """Each class's probability, as (classes, rows); or amounts in the target's units, as (1, rows)."""
+        return self.target.amounts(self.predict(raw).probabilities)

@@ -19,7 +19,7 @@ Stored = TypeVar("Stored")
 class TrainScores(State, frozen=True):
     initial_loss: float
     loss: float
-    accuracy: float
+    accuracy: float | None  # None for amounts
 
 
 class Record(State, frozen=True):

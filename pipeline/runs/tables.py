@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -22,7 +23,9 @@ from pipeline.runs.findings import Findings
 
 def coefficients(findings: Findings) -> pd.DataFrame:
     table = pd.DataFrame(findings.coefficients())
-    return table.astype({name: float for name in ("std_error", "low", "high", "p_value") if name in table})
+    return table.astype(
+        {name: float for name in ("std_error", "odds_ratio", "low", "high", "p_value") if name in table}
+    )
 
 
 def scores(found: Scores | None) -> pd.DataFrame:
@@ -38,17 +41,15 @@ def history(findings: Findings) -> pd.DataFrame:
 
 
 def examples(findings: Findings) -> pd.DataFrame:
-    return pd.DataFrame(
-        [
-            {**example.row, "probability": example.probability, "label": example.label}
-            for example in findings.examples
-        ]
-    )
+    rows = msgspec.to_builtins(findings.examples)
+    return pd.DataFrame([{**example.pop("row"), **example} for example in rows])
 
 
 def out_of_fold(schema: Schema, folds: Ints, outcomes: Outcomes, predictions: Predictions) -> pd.DataFrame:
-    known = pd.DataFrame({"fold": folds, schema.target.name: schema.target.decode(outcomes.values)})
-    return for_python(known.join(plain_form(schema, per_class=True).fill(None, predictions)))
+    target = schema.target
+    known = pd.DataFrame({"fold": folds, target.name: target.decode(outcomes.values)})
+    predicted = plain_form(schema, per_class=bool(target.classes)).fill(None, predictions)
+    return for_python(known.join(predicted, rsuffix="_predicted"))
 
 
 def submission(path: Path, schema: Schema) -> pd.DataFrame:

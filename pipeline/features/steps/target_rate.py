@@ -31,7 +31,7 @@ class TargetRate(GroupStep, frozen=True, kw_only=True):
 
     A new row gets the rate among all the training rows of its group. A training row gets the rate among
     all the others if the group has at most 12, else among those outside its own of 5 inner folds.
-    More than two classes make one column each, `<name>_<class>`.
+    More than two classes make one column each, `<name>_<class>`. For amounts the rate is their mean.
     """
 
     key, reads_labels = "target_rate", True
@@ -63,6 +63,8 @@ class TargetRate(GroupStep, frozen=True, kw_only=True):
 
     def fit(self, training: Training) -> tuple[Totals, Made]:
         table, family = training.table, training.outcomes.family
+        if self.log_odds and not family.classes:
+            raise InputError("the target is an amount, whose mean has no log odds. Remove log_odds.")
         check_spelling(self.where or "true", table)
         by = [table[name] for name in dict.fromkeys(self.by)]
         keys, groups = distinct_rows(by)
@@ -126,4 +128,4 @@ class TargetRate(GroupStep, frozen=True, kw_only=True):
 
 
 def _prior(sums: Any, rows: Any, classes: int) -> Floats:
-    return np.asarray(np.where(rows > 0, sums / np.maximum(rows, 1), 1 / classes))
+    return np.asarray(np.where(rows > 0, sums / np.maximum(rows, 1), 1 / classes if classes else 0))

@@ -1,0 +1,118 @@
+"""A numeric target, from the file to the submission."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from helpers import config_for
+from pytest import approx
+from sklearn import metrics as sk
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import pipeline
+from pipeline import InputError
+
+PEERS = {
+    "rmse": sk.root_mean_squared_error,
+    "rmsle": sk.root_mean_squared_log_error,
+    "mae": sk.mean_absolute_error,
+    "r2": sk.r2_score,
+}
+
+
+def houses(rows=200, seed=0):
+    random = np.random.default_rng(seed)
+    area, age = random.uniform(40, 200, rows).round(), random.integers(90, size=rows)
+    price = np.exp(11 + area / 150 - age / 200 + random.normal(0, 0.1, rows)).round()
+    return pd.DataFrame({"id": np.arange(rows) + 1000 * seed, "area": area, "age": age, "y": price})
+
+
+def config(metric, features=("area", "age"), data=None, **sections):
+    validation = {"metric": metric, "folds": 4, "repeats": 1}
+    test = houses(20, 1).drop(columns="y")
+    return config_for(
+        houses(), list(features), test, {"id": "id", **(data or {})}, validation=validation, **sections
+    )
+
+
+@pytest.mark.parametrize("metric", PEERS)
+def test_scores_and_submission_agree_with_scikit_learn(metric):
+    run, rows = pipeline.run(config(metric)), houses()
+    forward, back = (np.log1p, np.expm1) if metric == "rmsle" else (np.asarray, np.asarray)
+    peer, X, folds = make_pipeline(StandardScaler(), Ridge()), rows[["area", "age"]], run.out_of_fold.fold
+    expected = back(cross_val_predict(peer, X, forward(rows.y), cv=PredefinedSplit(folds)))
+    np.testing.assert_allclose(run.out_of_fold.y_predicted, expected, rtol=1e-6)
+    np.testing.assert_allclose(run.out_of_fold.y, rows.y, rtol=1e-12)
+    by_fold = [PEERS[metric](rows.y[folds == fold], expected[folds == fold]) for fold in range(4)]
+    np.testing.assert_allclose(run.scores[metric], by_fold, rtol=1e-6)
+    submitted = back(peer.fit(X, forward(rows.y)).predict(houses(20, 1)[["area", "age"]]))
+    assert list(run.submission) == list(run.predict("test.csv")) == ["id", "y"]
+    np.testing.assert_allclose(
+        [run.submission.y, pipeline.load().predict("test.csv").y], [submitted] * 2, rtol=1e-6
+    )
+
+
+def test_weights_and_their_errors_agree_with_statsmodels():
+    ours, rows = pipeline.run(config("rmse", model={"l2": 0})).coefficients, houses()
+    theirs = sm.OLS(rows.y, sm.add_constant(rows[["area", "age"]], prepend=False)).fit()
+    np.testing.assert_allclose(
+        ours[["value", "std_error"]], np.transpose([theirs.params, theirs.bse]), rtol=1e-6
+    )
+    assert ours.odds_ratio.isna().all()
+
+
+@pytest.mark.parametrize("metric", ["rmse", "rmsle"])
+def test_every_command_takes_a_regression(metric, cli):
+    Path("sample.csv").write_text("Id,Price\n" + "".join(f"{1019 - at},5\n" for at in range(20)))
+    settings = config(metric, ["area"], {"sample_submission": "sample.csv"}, examples={"area": 90, "age": 3})
+    Path("c.yaml").write_text(str(settings))
+    assert cli("run", "c.yaml").status == 0
+    assert "compared    better" in cli("run", "c.yaml", "--set", "features+=age").out
+    run = pipeline.load()
+    assert list(run.submission) == ["Id", "Price"] and run.submission.Id.iloc[0] == 1019
+    assert run.examples.prediction[0] == approx(run.predict({"area": 90, "age": 3}).y[0])
+    found, total = cli("explain", "latest", 1019, "--json").json, run.explain(1019).contribution.sum()
+    assert (
+        found["prediction"]
+        == approx(run.submission.Price[0])
+        == (np.expm1(total) if metric == "rmsle" else total)
+    )
+    assert cli("ablate", "c.yaml", "--json").json["features"][0]["verdict"] == "helps"
+    for command in (
+        ["explain", "latest", 3],
+        ["compare"],
+        ["runs"],
+        ["ablate", "c.yaml"],
+        ["gradcheck", "c.yaml"],
+    ):
+        assert cli(*command).status == 0, command
+    assert "no probabilities" in cli("predict", "latest", "test.csv", "--out", "p.csv", "--probabilities").err
+
+
+def test_a_target_rate_of_amounts_is_the_mean_of_the_others():
+    steps = [{"target_rate": {"name": "mean", "by": "k"}}]
+    rows = {"k": list("aaabb"), "y": [1, 2, 6, 10, 30]}
+    settings = config_for(rows, ["mean"], {"k": list("abc")}, prepare=steps, validation={"metric": "rmse"})
+    assert list(pipeline.prepare(settings)["mean"]) == [4, 3.5, 1.5, 30, 10]
+    assert list(pipeline.prepare(settings, test=True)["mean"]) == approx([3, 20, 9.8])
+
+
+@pytest.mark.parametrize(
+    ("y", "sections", "message"),
+    [
+        ([1, -2, 3], {"validation": {"metric": "rmsle"}}, 'row 3, column "y": "-2" is negative'),
+        (["a", "b", "c"], {"validation": {"metric": "rmse"}}, '"a" is not a number.*metric'),
+        ([2, 2, 2], {"validation": {"metric": "mae"}}, "the same in every row"),
+        (np.arange(150) / 7, {}, "set validation.metric to rmse"),
+        ([1, 2, 3], {"validation": {"metric": "r2"}, "data": {"positive": 1}}, "no positive"),
+        ([1, 2, 3], {"validation": {"metric": "r2"}, "submission": {"output": "label"}}, "predicts amounts"),
+    ],
+)
+def test_what_cannot_be_a_regression_is_refused(y, sections, message):
+    with pytest.raises(InputError, match=message):
+        pipeline.run(config_for({"x": range(len(y)), "y": y}, test={"x": [1]}, **sections))
