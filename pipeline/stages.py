@@ -3,11 +3,11 @@
 from pipeline.config.source import Source
 from pipeline.data.dataset import Dataset
 from pipeline.errors import listed
+from pipeline.evaluation.rule import check_rule, rule_for
 from pipeline.evaluation.study import Study, load_data, prepare_study
 from pipeline.evaluation.validate import Validation, cross_validate
 from pipeline.features.design import Design
 from pipeline.features.linear import fit_linear
-from pipeline.metrics.decision import Rule
 from pipeline.observer import SILENT, Observer
 from pipeline.runs.findings import TrainingResult, find_out
 from pipeline.runs.model import Model
@@ -39,6 +39,7 @@ def load(source: Source, observer: Observer = SILENT, everything: bool = False) 
 
 def prepare(source: Source, dataset: Dataset, observer: Observer = SILENT) -> Study:
     """Encode text, fill missing values and derive columns: the config's steps, in `features/steps/`."""
+    check_rule(source.config, dataset.schema.target)
     if steps := source.config.prepare:
         observer.say("prepare", listed(f"{step.key} ({listed(step.makes, 3)})" for step in steps))
     return prepare_study(source.config, dataset)
@@ -54,7 +55,8 @@ def train(source: Source, study: Study, design: Design, observer: Observer) -> t
     config = study.config
     with observer.progress("train", None):
         linear, fit = fit_linear(design, config.model)
-        model = Model(study.dataset.schema, study.prepared.fitted, linear, Rule(config.submission.threshold))
+        rule = rule_for(config, design.problem, fit)
+        model = Model(study.dataset.schema, study.prepared.fitted, linear, rule)
         training = find_out(source, study, model, design, fit)
     steps = f"{len(fit.losses) - 1:,} steps of solver: {config.model.solver}"
     observer.say("train", f"{len(training.findings.terms):,} terms, {steps}")

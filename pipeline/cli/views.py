@@ -31,6 +31,8 @@ def show_run(run: "Run") -> None:
         labelled(
             "training", f"accuracy {train.accuracy:.4f}, loss {train.initial_loss:.4f} to {train.loss:.4f}"
         )
+    if findings.rule:
+        labelled("decision", findings.rule)
     if record.scores:
         labelled("validation", score_line(record.scores))
     if comparison := run.comparison:

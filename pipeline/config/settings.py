@@ -11,7 +11,7 @@ from pipeline.errors import InputError, blame
 from pipeline.features.prepare import columns_needed
 from pipeline.features.steps import Step
 from pipeline.features.terms import Term
-from pipeline.metrics import METRICS, Metric, metric_named
+from pipeline.metrics import Metric, metric_named, metric_names
 from pipeline.model.settings import Settings
 from pipeline.options import Name, Options, Seed, Value, doc
 
@@ -31,8 +31,8 @@ class ValidationSettings(Options, frozen=True):
     ] = None
     metric: Annotated[
         Name,
-        doc(f"The competition's metric: {', '.join(f'`{name}`' for name in METRICS)}."),
-        Meta(examples=list(METRICS)),
+        doc(f"The competition's metric: {', '.join(f'`{name}`' for name in metric_names())} (or any k)."),
+        Meta(examples=metric_names()),
     ] = "accuracy"
     group: Annotated[
         Name | None, doc("A column, raw or prepared. Rows that share its value stay in one fold.")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.arrays import Floats, Ints
@@ -24,6 +25,11 @@ class Predictions:
     def probabilities(self) -> Floats:
         """(classes, rows)"""
         return self.family.probabilities(self.logits)
+
+    @property
+    def ranking(self) -> Ints:
+        """(classes, rows): each row's classes, the likeliest first."""
+        return np.argsort(-self.probabilities, axis=0, kind="stable")
 
     def take(self, rows: Ints) -> "Predictions":
         return Predictions(self.family, self.logits[..., rows], self.decided[..., rows])

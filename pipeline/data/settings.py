@@ -66,5 +66,9 @@ class SubmissionSettings(Options, frozen=True):
         doc("Default: what the sample shows; failing that, probability for `auc` and `log_loss`."),
     ] = None
     threshold: Annotated[
-        float, Meta(gt=0, lt=1), doc("The probability from which the positive label is predicted.")
-    ] = 0.5
+        Annotated[float, Meta(gt=0, lt=1)] | Literal["auto"] | None,
+        doc(
+            "The probability from which the positive label is predicted; `auto` learns the rule that suits "
+            "the metric. Default: `auto` for `f1`, `balanced_accuracy`, `mcc` and `qwk`, else 0.5."
+        ),
+    ] = None

@@ -40,6 +40,7 @@ class Form:
     target: Target  # with its classes spelled as this file wants them
     order: Ints | None = None  # the rows, as the sample lists them
     ids: pd.Series | None = None  # the sample's, for a test file that has none
+    top: int = 1  # labels in each cell: the likeliest, parted by spaces
 
     def fill(self, ids: pd.Series | None, predictions: Predictions) -> pd.DataFrame:
         ids = self.ids if ids is None else ids
@@ -49,7 +50,12 @@ class Form:
             )
         cells = {self.id: ids} if self.id and ids is not None else {}
         for name, index in self.columns.items():
-            if index is None:
+            if index is None and self.top > 1:
+                first, *others = (
+                    self.target.decode(rank).astype(str) for rank in predictions.ranking[: self.top]
+                )
+                cells[name] = sum((" " + labels for labels in others), first)
+            elif index is None:
                 cells[name] = self.target.decode(predictions.decided)
             else:
                 cells[name] = number_column(predictions.probabilities[index])
@@ -78,7 +84,12 @@ def read_sample(path: Path, schema: Schema) -> tuple[Sheet, str]:
 
 
 def submission_form(
-    schema: Schema, test: Rows, sample: Sheet | None, output: str | None, metric_wants_probability: bool
+    schema: Schema,
+    test: Rows,
+    sample: Sheet | None,
+    output: str | None,
+    metric_wants_probability: bool,
+    top: int = 1,
 ) -> Form:
     classes = schema.target.classes
     if output and not classes:
@@ -87,7 +98,7 @@ def submission_form(
         )
     if sample is None:
         if not (output == "probability" if output else metric_wants_probability):
-            return plain_form(schema, per_class=False)
+            return replace(plain_form(schema, per_class=False), top=top)
         return (
             Form(schema.id, {schema.target.name: 1}, schema.target)
             if len(classes) == 2
@@ -99,7 +110,10 @@ def submission_form(
         id_heading, answers = found, [name for name in sample.header if name != found]
     if not answers:
         raise InputError(f"{sample.name} should have an id column and an answer column. Is it the sample?")
-    form = _answers(sample, answers, schema, output, metric_wants_probability)
+    if top > 1 and len(answers) == 1 and output != "probability":
+        form = Form(None, {answers[0]: None}, schema.target, top=top)
+    else:
+        form = _answers(sample, answers, schema, output, metric_wants_probability)
     if test.ids is not None:
         return replace(form, id=id_heading, order=_order(sample, id_heading, test.ids))
     if match_name(id_heading, test.header) or sample.rows != len(test.table):

@@ -33,6 +33,11 @@ class Target(State, frozen=True):
         """The classes that have weights of their own; none if a row has just one logit."""
         return self.classes if len(self.classes) > 2 else []
 
+    @property
+    def is_ordered(self) -> bool:
+        """Labels that are numbers are in their order. Words are only in the alphabet's."""
+        return bool(pd.to_numeric(pd.Series(self.classes), errors="coerce").notna().all())
+
     def decode(self, values: NDArray[Any]) -> pd.Series:
         """From the model's class numbers or amounts to the user's labels or amounts."""
         return (

@@ -8,12 +8,12 @@ import numpy as np
 from pipeline.arrays import Ints
 from pipeline.data.predictions import Predictions
 from pipeline.errors import InputError, blame
+from pipeline.evaluation.rule import rule_for
 from pipeline.evaluation.scores import Scores
 from pipeline.evaluation.study import Study
 from pipeline.features.design import build_matrix
 from pipeline.features.linear import Linear, columns_read, fit_linear, learn_features
 from pipeline.metrics import Metric
-from pipeline.metrics.decision import Rule
 from pipeline.observer import SILENT, Observer
 
 WARM_ROWS = 5_000  # below this, a fit from zeros is over before a better start is found
@@ -81,11 +81,12 @@ def predict_fold(
     training, table = study.prepared.fold(train, validation, columns_read(config.features))
     learned = learn_features(config.features, training.table)
     blocks = [feature.block(table) for feature, _ in learned]
-    rule, results = Rule(config.submission.threshold), []
+    results = []
     for subset in subsets:
         design = build_matrix([learned[at] for at in subset], training.outcomes, config.model)
         linear, fit = fit_linear(design, config.model, start, final=False)
         logits = linear.logits_of([blocks[at] for at in subset], len(table))
+        rule = rule_for(config, design.problem, fit)
         results.append(FoldResult(rule.apply(study.outcomes.family, logits), fit.converged))
         start = linear if len(results) == 1 else start
         del design, fit  # one matrix at a time is in memory

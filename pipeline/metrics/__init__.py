@@ -3,9 +3,9 @@
 from importlib import import_module
 from pkgutil import iter_modules
 
-from pipeline.metrics.metric import METRICS, Metric, metric_named
+from pipeline.metrics.metric import METRICS, Metric, metric_named, metric_names
 
 for _module in iter_modules(__path__):
     import_module(f"{__name__}.{_module.name}")
 
-__all__ = ["METRICS", "Metric", "metric_named"]
+__all__ = ["METRICS", "Metric", "metric_named", "metric_names"]

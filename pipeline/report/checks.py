@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from pipeline.data.predictions import Predictions
-from pipeline.metrics.classification import auc, confusion, roc
+from pipeline.metrics.labels import confusion
+from pipeline.metrics.probabilities import auc, roc
 from pipeline.model.outcomes import Outcomes
 from pipeline.report.canvas import COLOURS, GREY, Picture, new_axes, picture
 

@@ -10,7 +10,7 @@ from pipeline.arrays import Floats
 from pipeline.config.source import Source
 from pipeline.evaluation.study import Study
 from pipeline.features.design import Design
-from pipeline.metrics.classification import accuracy
+from pipeline.metrics import METRICS
 from pipeline.model.fit import Coefficients, Fit
 from pipeline.model.inference import Z_95, infer, p_value
 from pipeline.options import State
@@ -36,6 +36,7 @@ class Findings(State, frozen=True):
     accuracies: list[float] | None
     notes: list[str]
     examples: list[Example] = []
+    rule: str | None = None  # the decision rule, unless it is the likeliest class
     amounts: bool = False  # then a weight is no log odds
 
     @property
@@ -112,10 +113,15 @@ def find_out(source: Source, study: Study, model: Model, design: Design, fit: Fi
         losses=fit.losses,
         accuracies=fit.accuracies,
         notes=notes,
+        rule=model.rule.describe(model.target),
         amounts=not model.target.classes,
         examples=score_examples(source, model),
     )
-    right = accuracy(model.decide(fit.logits()), design.problem.outcomes) if model.target.classes else None
+    right = (
+        METRICS["accuracy"].score(model.decide(fit.logits()), design.problem.outcomes)
+        if model.target.classes
+        else None
+    )
     return TrainingResult(findings, TrainScores(fit.initial_loss, fit.loss, right), fit.converged)
 
 

@@ -10,6 +10,11 @@ def from_format_1(stored: Json) -> Json:
         return _model(stored)
     if "spreads" in stored:
         return {"format": 1, "deviations": stored["spreads"], **_without(stored, "spreads")}
+    if (
+        stored.get("config", {}).get("validation", {}).get("metric") == "f1"
+    ):  # its threshold was never learned
+        submission = {"threshold": 0.5, **stored["config"].get("submission", {})}
+        return {**stored, "config": {**stored["config"], "submission": submission}}
     return stored
 
 

@@ -44,7 +44,9 @@ def plan_submission(source: Source, dataset: Dataset) -> Plan | None:
             locate(config.data, "sample_submission"), dataset.schema
         )
     wants_probability = config.metric.scores == "probabilities"
-    form = submission_form(dataset.schema, dataset.test, sample, config.submission.output, wants_probability)
+    form = submission_form(
+        dataset.schema, dataset.test, sample, config.submission.output, wants_probability, config.metric.top
+    )
     if wants_probability and form.contents == "labels" and not config.submission.output:
         notes.append(
             "The submission holds labels, as the sample does. If Kaggle scores it by "

@@ -155,6 +155,7 @@ class Run:
             "train": msgspec.to_builtins(record.train),
             "converged": record.converged,
             "l2": findings.l2,
+            "decision": msgspec.to_builtins(self.model.rule) if target.classes else None,
             "validation": self.validation,
             "comparison": self.comparison and self.comparison.summary(),
             "coefficients": findings.coefficients(),

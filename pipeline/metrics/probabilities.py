@@ -1,4 +1,4 @@
-"""The metrics for classes."""
+"""The metrics of predicted probabilities."""
 
 import numpy as np
 
@@ -6,12 +6,6 @@ from pipeline.arrays import Bools, Floats
 from pipeline.data.predictions import Predictions
 from pipeline.metrics.metric import mean, metric
 from pipeline.model.outcomes import Outcomes
-
-
-@metric("accuracy", "labels")
-def accuracy(predictions: Predictions, outcomes: Outcomes) -> float:
-    """The share of rows that get the right label."""
-    return mean(predictions.decided == outcomes.values, outcomes)
 
 
 @metric("log loss", "probabilities", greater_is_better=False)
@@ -37,18 +31,6 @@ def auc(predictions: Predictions, outcomes: Outcomes) -> float:
     return sum(areas) / len(areas) if areas else np.nan
 
 
-@metric("F1", "labels")
-def f1(predictions: Predictions, outcomes: Outcomes) -> float:
-    """The balance of finding the positive rows and being right about those found.
-
-    With more than two classes, the mean over those that occur or are predicted.
-    """
-    counts = confusion(predictions, outcomes)
-    occurring = counts.sum(axis=0) + counts.sum(axis=1)
-    each = 2 * counts.diagonal() / np.where(occurring > 0, occurring, 1)
-    return float(each[1] if len(each) == 2 else each[occurring > 0].mean())
-
-
 def roc(scores: Floats, positive: Bools, weights: Floats | None) -> tuple[Floats, Floats]:
     """The false and the true positives so far, as the threshold falls past each distinct score."""
     order = np.argsort(scores)[::-1]
@@ -57,10 +39,3 @@ def roc(scores: Floats, positive: Bools, weights: Floats | None) -> tuple[Floats
     counts = np.ones(len(order)) if weights is None else weights[order]
     true = counts * positive[order]
     return np.append(0, np.cumsum(counts - true)[ends]), np.append(0, np.cumsum(true)[ends])
-
-
-def confusion(predictions: Predictions, outcomes: Outcomes) -> Floats:
-    """Rows by true class, columns by predicted."""
-    classes = outcomes.family.classes
-    cells = outcomes.values.astype(np.int64) * classes + predictions.decided
-    return np.bincount(cells, outcomes.weights, classes**2).reshape(classes, -1).astype(np.float64)
