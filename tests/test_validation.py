@@ -156,3 +156,13 @@ def test_ablate_gives_what_separate_runs_do():
         (comparison.log_loss.change, comparison.log_loss.t)
     )
     assert pipeline.ablate(titanic(["Sex"], validation={"folds": 5})).verdict[0] == "helps"
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_log_loss_is_clipped_as_kaggles_is(classes):
+    family, y = family_for(classes), np.arange(99) % classes
+    logits = np.random.default_rng(0).normal(size=(*family.shape, 99))
+    logits[..., 0] = 5000 if classes == 2 else [-5000, 0, 0]
+    chances = np.clip(family.probabilities(logits)[y, range(99)], 1e-15, 1 - 1e-15)
+    ours = METRICS["log_loss"].score(Rule().apply(family, logits), Outcomes(y, family))
+    assert ours == approx(-np.log(chances).mean())

@@ -7,11 +7,14 @@ from pipeline.data.predictions import Predictions
 from pipeline.metrics.metric import mean, metric
 from pipeline.model.outcomes import Outcomes
 
+LEAST_PROBABILITY = 1e-15  # Kaggle clips here, so that one row cannot decide a score
+
 
 @metric("log loss", "probabilities", greater_is_better=False)
 def log_loss(predictions: Predictions, outcomes: Outcomes) -> float:
     """How surprised the model is by the true labels, on average."""
-    return mean(outcomes.family.loss(predictions.logits, outcomes.y), outcomes)
+    losses = outcomes.family.loss(predictions.logits, outcomes.y)
+    return mean(np.minimum(losses, -np.log(LEAST_PROBABILITY)), outcomes)
 
 
 @metric("AUC", "probabilities")
