@@ -49,18 +49,19 @@ def ablate(config: ConfigLike, set: Overrides = ()) -> pd.DataFrame:
     """How the scores change when each feature is dropped."""
     source = _source(config, set)
     with source.placing_errors():
-        worths = ablation.ablate(stages.load_and_prepare(source))
+        results = ablation.ablate(stages.load_and_prepare(source))
     return pd.DataFrame(
         {
-            "feature": worth.feature,
-            "log_loss_change": worth.log_loss.change,
-            "low": worth.log_loss.low,
-            "high": worth.log_loss.high,
-            "t": worth.log_loss.t,
-            "metric_change": worth.metric.change,
-            "verdict": worth.verdict,
+            "feature": feature,
+            f"{test.loss.metric}_change": test.loss.change,
+            "low": test.loss.low,
+            "high": test.loss.high,
+            "t": test.loss.t,
+            "metric_change": test.metric.change,
+            "verdict": verdict,
+            "decided_by": verdict and test.decisive.metric,
         }
-        for worth in worths
+        for feature, test, verdict in results
     )
 
 

@@ -81,9 +81,9 @@ def test_each_run_is_compared_with_the_one_before_on_the_same_folds(cli):
     assert "compared" not in cli("run", CLASSIC, *QUICK, "--set", "features-=Pclass").out
     assert "compared" not in cli("run", CLASSIC, *QUICK, "--set", "validation.seed=9").out
     cli("run", BEST)
-    assert "compared    better: log loss -0.0" in cli("run", CLASSIC, *QUICK).out
+    assert "compared    better, by log loss: -0.0" in cli("run", CLASSIC, *QUICK).out
     assert (
-        "compared    within noise: log loss +0.00"
+        "compared    within noise, by log loss: +0.00"
         in cli("run", CLASSIC, *QUICK, "--set", "features+=Fare").out
     )
     assert "compared    worse" in cli("run", CLASSIC, *QUICK, "--set", "features-=Sex").out

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from click import IntRange, option
 
+from pipeline.cli import views
 from pipeline.cli.app import app, config_file, with_json, with_sets
 from pipeline.cli.console import Terminal, note, show, show_json, table
 from pipeline.errors import PipelineError
@@ -114,31 +115,16 @@ def ablate(config: Path, sets: Sequence[str], json: bool) -> None:
 
     source = read_config(config, sets)
     with source.placing_errors():
-        worths = ablation.ablate(load_and_prepare(source, Terminal()), Terminal())
-    advice = (
-        None if all(worth.verdict for worth in worths) else no_verdict_advice([source.config.model.solver])
-    )
+        results = ablation.ablate(load_and_prepare(source, Terminal()), Terminal())
+    advice = None
+    if not all(result.verdict for result in results):
+        advice = no_verdict_advice([source.config.model.solver])
+    elif source.config.validation.optimistic:
+        advice = "These figures are from the fifth of the rows that the search did not see."
     if json:
-        show_json({"features": [worth.summary() for worth in worths], "advice": advice})
+        show_json({"features": [result.summary() for result in results], "advice": advice})
         return
     show()
-    rows = [
-        (
-            worth.feature,
-            f"{worth.metric.change:+.4f}",
-            f"{worth.log_loss.change:+.4f}",
-            f"{worth.log_loss.high - worth.log_loss.change:.4f}",
-            f"{worth.log_loss.t:.1f}",
-            worth.verdict or "none",
-        )
-        for worth in worths
-    ]
-    header = ["without", source.config.metric.title, "log loss", "+/- 95%", "t", "verdict"]
-    kept = [at for at in range(len(header)) if at != 1 or header[1] != header[2]]
-    table(
-        [header[at] for at in kept],
-        [[row[at] for at in kept] for row in rows],
-        "<" + ">" * (len(kept) - 2) + "<",
-    )
+    views.show_ablation(results)
     if advice:
         note(advice)

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from pipeline.cli.console import labelled, note, show, table
 from pipeline.cli.weights import show_weights
+from pipeline.errors import listed
 from pipeline.evaluation.scores import Scores
 
 if TYPE_CHECKING:
     from pipeline.data.target import Target
+    from pipeline.evaluation.ablate import Ablation
     from pipeline.evaluation.paired import Difference
     from pipeline.runs.compare import Comparison
     from pipeline.runs.explain import Explanation
@@ -36,12 +38,12 @@ def show_run(run: "Run") -> None:
     if record.scores:
         labelled("validation", score_line(record.scores))
     if comparison := run.comparison:
-        loss = comparison.log_loss
-        labelled(
-            "compared",
-            f"{comparison.verdict or 'no verdict'}: log loss {loss.change:+.4f} {interval(loss)} "
-            f"vs {comparison.before}",
-        )
+        decisive = comparison.test.decisive
+        verdict = f"{comparison.verdict}, by" if comparison.verdict else "no verdict;"
+        labelled("compared", f"{verdict} {title(decisive.metric)}: {change(decisive)}")
+        if (other := comparison.metric) != decisive:
+            labelled("", f"{title(other.metric)} {change(other)} is {other.verdict}")
+        labelled("", f"against run {comparison.before}: {listed(comparison.changes, 4) or 'the same config'}")
     for text in [*findings.notes, *filter(None, [comparison and comparison.advice])]:
         note(text)
     if record.submission:
@@ -87,10 +89,34 @@ def interval(difference: "Difference") -> str:
     return f"[{score(difference.low, '+')}, {score(difference.high, '+')}]"
 
 
+def change(difference: "Difference") -> str:
+    return f"{score(difference.change, '+')} {interval(difference)}"
+
+
+def show_ablation(results: "list[Ablation]") -> None:
+    first = results[0].test
+    shown = [] if first.metric == first.loss else ["metric"]
+    rows = []
+    for feature, test, verdict in results:
+        by_metric = verdict and test.decisive != test.loss
+        rows.append(
+            [
+                feature,
+                *(score(test.metric.change, "+") for _ in shown),
+                score(test.loss.change, "+"),
+                score(test.loss.high - test.loss.change),
+                f"{test.loss.t:.1f}",
+                f"{verdict}, by {title(test.metric.metric)}" if by_metric else verdict or "none",
+            ]
+        )
+    titles = [*(title(first.metric.metric) for _ in shown), title(first.loss.metric)]
+    table(["without", *titles, "+/- 95%", "t", "verdict"], rows, f"<{'>' * len(titles)}>><")
+
+
 def show_comparison(comparison: "Comparison") -> None:
     show(f"From run {comparison.before} to run {comparison.after}")
-    for change in comparison.changes or ["the configs are the same"]:
-        labelled("", change)
+    for edit in comparison.changes or ["the configs are the same"]:
+        labelled("", edit)
     show()
     differences = {difference.metric: difference for difference in (comparison.metric, comparison.log_loss)}
     rows = [
@@ -107,20 +133,15 @@ def show_comparison(comparison: "Comparison") -> None:
     ]
     table(["", "before", "after", "change", "95% interval", "t", "p"], rows, "<>>>>>>")
     show()
-    loss = comparison.log_loss
-    leaning = f" of a {'gain' if loss.change < 0 else 'loss'}" * (loss.evidence != "no")
-    labelled(
-        "verdict",
-        f"{comparison.verdict}, by log loss ({loss.evidence} evidence{leaning})"
-        if comparison.verdict
-        else "none",
-    )
+    decisive = comparison.test.decisive
+    leaning = f" of a {'gain' if decisive.is_gain else 'loss'}" * (decisive.evidence != "no")
+    verdict = f"{comparison.verdict}, by {title(decisive.metric)} ({decisive.evidence} evidence{leaning})"
+    labelled("verdict", verdict if comparison.verdict else "none")
     if comparison.advice:
         labelled("", comparison.advice)
-    labelled(
-        "training",
-        f"{comparison.corrected:,} rows corrected and {comparison.newly_wrong:,} newly wrong, out of fold",
-    )
+    if comparison.corrected is not None:
+        rows_changed = f"{comparison.corrected:,} rows corrected and {comparison.newly_wrong:,} newly wrong"
+        labelled("training", f"{rows_changed}, out of fold")
     if comparison.test_rows:
         labelled(
             "test", f"{comparison.test_differences:,} of {comparison.test_rows:,} predicted labels differ"

@@ -1,31 +1,30 @@
-"""What each feature is worth: the config with it, against the config without."""
+"""What each feature adds: the config with it, against the config without."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pipeline.errors import InputError, blame
-from pipeline.evaluation.paired import Difference, difference
+from pipeline.evaluation.folds import reserve_a_fifth
+from pipeline.evaluation.paired import PairedTest, paired_test
 from pipeline.evaluation.study import Study
-from pipeline.evaluation.validate import WARM_ROWS, cross_validate
-from pipeline.features.linear import fit_linear
+from pipeline.evaluation.validate import cross_validate, rescore
 from pipeline.observer import SILENT, Observer
 
 VERDICTS = {"worse": "helps", "better": "harms", "within noise": "within noise"}
 
 
-class Worth(NamedTuple):
+class Ablation(NamedTuple):
     """The change when one feature is dropped."""
 
     feature: str
-    log_loss: Difference
-    metric: Difference
+    test: PairedTest
     verdict: str | None  # none unless both fits converged
 
-    def summary(self) -> dict[str, object]:
-        return {**self._asdict(), "log_loss": self.log_loss.summary(), "metric": self.metric.summary()}
+    def summary(self) -> dict[str, Any]:
+        return {"feature": self.feature, **self.test.summary(), "verdict": self.verdict}
 
 
-def ablate(study: Study, observer: Observer = SILENT) -> list[Worth]:
-    """The feature whose loss hurts most comes first."""
+def ablate(study: Study, observer: Observer = SILENT) -> list[Ablation]:
+    """The feature that the model misses most comes first."""
     config = study.config
     terms, metric = config.terms, config.metric
     if not len(study.folds):
@@ -33,21 +32,15 @@ def ablate(study: Study, observer: Observer = SILENT) -> list[Worth]:
             raise InputError("ablate compares validation scores. Turn validation on.")
     everything = range(len(terms))
     subsets = [everything, *([at for at in everything if at != dropped] for dropped in everything)]
-    start = fit_linear(study.design(), config.model)[0] if study.rows > WARM_ROWS else None
-    whole, *parts = (
-        result.scores
-        for result in cross_validate(study, subsets, list({metric.loss, metric}), start, observer)
-    )
+    results = cross_validate(study, subsets, list({metric.loss, metric}), observer=observer)
+    whole, *parts = (result.scores for result in results)
+    if config.validation.optimistic:  # the other rows chose these features, and would say that all help
+        reserved = reserve_a_fifth(study.outcomes)[1]
+        whole, *parts = (rescore(*result, study.outcomes, study.folds[0], reserved) for result in results)
     found = []
     for term, part in zip(terms, parts, strict=True):
-        loss, score = difference(whole, part, metric.loss), difference(whole, part, metric)
-        assert loss and score
+        test = paired_test(whole, part, metric)
         found.append(
-            Worth(
-                term.label,
-                loss,
-                score,
-                VERDICTS[loss.verdict] if whole.converged and part.converged else None,
-            )
+            Ablation(term.label, test, VERDICTS[test.verdict] if whole.converged and part.converged else None)
         )
-    return sorted(found, key=lambda worth: -worth.log_loss.change)
+    return sorted(found, key=lambda ablation: -ablation.test.loss.change)

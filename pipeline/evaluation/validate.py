@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from pipeline.arrays import Ints
 from pipeline.data.predictions import Predictions
@@ -13,7 +14,8 @@ from pipeline.evaluation.scores import Scores
 from pipeline.evaluation.study import Study
 from pipeline.features.design import build_matrix
 from pipeline.features.linear import Linear, columns_read, fit_linear, learn_features
-from pipeline.metrics import Metric
+from pipeline.metrics import Metric, metric_named
+from pipeline.model.outcomes import Outcomes
 from pipeline.observer import SILENT, Observer
 
 WARM_ROWS = 5_000  # below this, a fit from zeros is over before a better start is found
@@ -56,8 +58,7 @@ def cross_validate(
                 if number < folds:
                     first_repeat[index].append(result.predictions)
                 for metric in metrics:
-                    score = metric.score(result.predictions, actual)
-                    by_fold[index][metric.name].append(None if np.isnan(score) else score)
+                    by_fold[index][metric.name].append(_score(metric, result.predictions, actual))
             advance(number + 1)
 
     settings, found = config.validation, []
@@ -91,6 +92,21 @@ def predict_fold(
         start = linear if len(results) == 1 else start
         del design, fit  # one matrix at a time is in memory
     return results
+
+
+def rescore(scores: Scores, predictions: Predictions, outcomes: Outcomes, folds: Ints, rows: Ints) -> Scores:
+    """The first repeat's scores again, from these rows alone."""
+    parts = [rows[folds[rows] == fold] for fold in range(scores.folds)]
+    by_fold = {
+        name: [_score(metric_named(name), predictions.take(part), outcomes.take(part)) for part in parts]
+        for name in scores.by_fold
+    }
+    return replace(scores, by_fold=by_fold, optimistic=False)
+
+
+def _score(metric: Metric, predictions: Predictions, outcomes: Outcomes) -> float | None:
+    score = metric.score(predictions, outcomes) if predictions.rows else np.nan
+    return None if np.isnan(score) else score
 
 
 def _in_row_order(by_fold: list[Predictions], folds: Ints) -> Predictions:

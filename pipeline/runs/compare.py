@@ -1,10 +1,15 @@
 """Did the edit help?"""
 
+from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
+from pipeline.arrays import Ints
 from pipeline.errors import InputError
-from pipeline.evaluation.paired import Difference, difference
+from pipeline.evaluation.paired import Difference, PairedTest, paired_test
 from pipeline.evaluation.scores import Scores
+from pipeline.evaluation.validate import rescore
 from pipeline.runs.changes import changes
 from pipeline.runs.record import Record
 
@@ -16,8 +21,7 @@ class Comparison(NamedTuple):
     before: str
     after: str
     changes: list[str]
-    log_loss: Difference
-    metric: Difference
+    test: PairedTest
     verdict: str | None
     advice: str | None
     corrected: int | None  # training rows that were wrong out of fold, and are right now
@@ -25,39 +29,63 @@ class Comparison(NamedTuple):
     test_rows: int | None
     test_differences: int | None
 
+    @property
+    def log_loss(self) -> Difference:
+        """For amounts, the RMSE or RMSLE."""
+        return self.test.loss
+
+    @property
+    def metric(self) -> Difference:
+        return self.test.metric
+
+    @property
+    def decided_by(self) -> str | None:
+        return self.verdict and self.test.decisive.metric
+
     def summary(self) -> dict[str, Any]:
-        differences = {"log_loss": self.log_loss.summary(), "metric": self.metric.summary()}
-        return {**self._asdict(), **differences, "evidence": self.verdict and self.log_loss.evidence}
+        found = {name: value for name, value in self._asdict().items() if name != "test"}
+        evidence = self.verdict and self.test.decisive.evidence
+        return {**found, **self.test.summary(), "decided_by": self.decided_by, "evidence": evidence}
 
 
 def compare(before: "Run", after: "Run") -> Comparison:
     old, new = _paired_scores(before.record, after.record)
-    metric = after.config.metric
-    loss = difference(old, new, metric.loss)
-    assert loss is not None
-    verdict: str | None = loss.verdict
-    advice = None
-    unconverged = [
-        run for run, scores in ((before, old), (after, new)) if not (run.converged and scores.converged)
-    ]
-    other_features = any(
-        before.record.config.get(key) != after.record.config.get(key) for key in ("features", "prepare")
-    )
-    if unconverged and other_features:
-        verdict, advice = None, no_verdict_advice([run.config.model.solver for run in unconverged])
-    elif old.optimistic or new.optimistic:
-        advice = "A search chose features on these rows, which flatters its config."
+    advice, can_decide = None, True
+    if old.optimistic or new.optimistic:
+        reserved = _reserved_rows(before, after)
+        if reserved is None:
+            advice, can_decide = "These rows chose the features, so they cannot judge them.", False
+        else:
+            old, new = (_scores_on(reserved, run) for run in (before, after))
+            advice = f"These figures are from the {len(reserved):,} rows that the search did not see."
+    pairs = ((before, old), (after, new))
+    unconverged = [run for run, scores in pairs if not (run.converged and scores.converged)]
+    configs = before.record.config, after.record.config
+    if unconverged and any(configs[0].get(key) != configs[1].get(key) for key in ("features", "prepare")):
+        advice, can_decide = no_verdict_advice([run.config.model.solver for run in unconverged]), False
+    test = paired_test(old, new, after.config.metric)
     return Comparison(
         before.id,
         after.id,
-        changes(before.record.config, after.record.config),
-        loss,
-        difference(old, new, metric) or loss,
-        verdict,
+        changes(*configs),
+        test,
+        test.verdict if can_decide else None,
         advice,
         *_changed_training_rows(before, after),
         *_changed_test_rows(before, after),
     )
+
+
+def _reserved_rows(*runs: "Run") -> Ints | None:
+    """The rows that no search of these runs chose by, if each says which."""
+    each = [run.arrays.get("reserved") for run in runs if run.config.validation.optimistic]
+    known = [rows for rows in each if rows is not None]
+    return reduce(np.intersect1d, known) if len(known) == len(each) else None
+
+
+def _scores_on(rows: Ints, run: "Run") -> Scores:
+    assert run.record.scores and run.predictions
+    return rescore(run.record.scores, run.predictions, run.outcomes, run.arrays["folds"], rows)
 
 
 def no_verdict_advice(solvers: list[str]) -> str:

@@ -14,6 +14,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from pipeline.config.source import Source
+from pipeline.evaluation.folds import reserve_a_fifth
 from pipeline.evaluation.study import Study
 from pipeline.evaluation.validate import Validation
 from pipeline.files import staged, write_through, writing
@@ -70,6 +71,7 @@ def record_run(
             folds=study.folds[0] if validation else None,
             logits=validation.predictions.logits if validation else None,
             decided=validation.predictions.decided if validation else None,
+            reserved=reserve_a_fifth(study.outcomes)[1] if source.config.validation.optimistic else None,
             test_labels=submission.predictions.decided if submission else None,
         ),
     } | ({"submission.csv": submission.content} if submission else {})
