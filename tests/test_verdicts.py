@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from helpers import QUICK, config_for, titanic
+from helpers import QUICK, config_for, edit, titanic
 from pytest import approx
 from sklearn.metrics import log_loss
 
@@ -42,3 +42,15 @@ def test_rows_that_chose_the_features_give_no_verdict_on_them():
         for _, rows in found.out_of_fold.iloc[reserved].groupby("fold")
     ]
     assert comparison.log_loss.after == approx(np.mean(by_fold))
+
+
+def test_a_throwaway_run_is_not_the_next_runs_baseline(cli):
+    edit(CLASSIC, "solver: gradient_descent", "solver: auto")
+    edit(CLASSIC, "report: true", "report: false")
+    first = cli("run", CLASSIC, "--json").json["run"]
+    cli("run", CLASSIC, "--set", "features+=Fare")
+    cli("run", CLASSIC, "--set", "features+=SibSp", "--set", "features+=Parch")
+    edit(CLASSIC, "Sex, Age]", "Sex, Age, SibSp]")
+    assert f"against run {first}: + SibSp\n" in cli("run", CLASSIC).out
+    assert cli("compare", "--json").json["before"] == first
+    assert cli("runs", "--json").json["runs"][-1]["changed"] == ["+ SibSp"]

@@ -71,7 +71,7 @@ def _cells(row: dict[str, Any]) -> list[str]:
 def compare(before: str | None, after: str, json: bool) -> None:
     """Did the edit help? Compare two runs.
 
-    By default, the last two.
+    By default, the latest run and the earlier one whose config is nearest.
     """
     from pipeline.runs.compare import compare as compare_runs
     from pipeline.runs.run import Run
@@ -80,7 +80,8 @@ def compare(before: str | None, after: str, json: bool) -> None:
         entries = history()
         if len(entries) < 2:
             raise InputError("compare needs two runs. Run a config, edit it, and run it again.")
-        before = str(entries[-2].folder)
+        names, nearest = [entry.folder.name for entry in entries], entries[-1].record.baseline
+        before = nearest if nearest in names else names[-2]
     comparison = compare_runs(Run(find_folder(before)), Run(find_folder(after)))
     if json:
         show_json(comparison.summary())

@@ -1,6 +1,9 @@
 """What differs between two configs."""
 
+from functools import lru_cache
 from typing import Any
+
+import msgspec
 
 from pipeline.config.check import check
 from pipeline.config.settings import Config
@@ -14,7 +17,7 @@ def changes(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
     if before == after:
         return []
     try:
-        old, new = check(before, Config), check(after, Config)
+        old, new = (_checked(msgspec.json.encode(config)) for config in (before, after))
     except InputError:
         return ["(a stored config is damaged)"]
     found = []
@@ -33,6 +36,13 @@ def changes(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
     return found + [
         f"{name} changed" for name in ("examples", "report") if getattr(old, name) != getattr(new, name)
     ]
+
+
+@lru_cache(maxsize=128)
+def _checked(stored: bytes) -> Config:
+    """A run is set beside the same few configs several times."""
+    config: Config = check(msgspec.json.decode(stored), Config)
+    return config
 
 
 def _section(name: str, old: Options, new: Options) -> list[str]:

@@ -30,7 +30,7 @@ class Record(State, frozen=True):
     created: str  # UTC, ISO 8601
     config_path: str | None
     config: dict[str, Any]
-    changed: list[str] | None  # since the config's run before, if there was one
+    changed: list[str] | None  # from the nearest earlier run of its file, if there was one
     hashes: dict[str, str]  # sha256 by role: train, test, sample_submission, submission
     pairing: str
     rows: int

@@ -19,6 +19,7 @@ from pipeline.evaluation.study import Study
 from pipeline.evaluation.validate import Validation
 from pipeline.files import staged, write_through, writing
 from pipeline.options import as_written
+from pipeline.runs.baseline import baseline, nearest
 from pipeline.runs.changes import changes
 from pipeline.runs.findings import TrainingResult
 from pipeline.runs.model import Model
@@ -40,15 +41,16 @@ def record_run(
     if submission:
         findings = replace(findings, notes=[*submission.plan.notes, *findings.notes])
     config = as_written(source.config)
-    earlier = [entry.record for entry in history() if entry.record.config_path == source.path]
-    paired = [other for other in earlier if other.scores and other.pairing == study.pairing]
+    earlier = [entry.record for entry in history()]
+    edited = nearest(config, source.path, [other for other in earlier if other.config_path == source.path])
+    compared = baseline(config, source.path, study.pairing, earlier) if validation else None
     record = Record(
         FORMAT,
         _new_id(),
         datetime.now(UTC).isoformat(timespec="microseconds"),
         source.path,
         config,
-        changes(earlier[-1].config, config) if earlier else None,
+        changes(edited.config, config) if edited else None,
         {**study.dataset.hashes, **(submission.hashes if submission else {})},
         study.pairing,
         study.rows,
@@ -56,7 +58,7 @@ def record_run(
         training.converged,
         validation.scores if validation else None,
         submission.plan.path.as_posix() if submission else None,
-        paired[-1].id if paired else None,
+        compared.id if compared else None,
         list(source.settings),
         source.original if source.settings else None,
     )
