@@ -1,6 +1,7 @@
 """No row's own outcome, and no copy of it, may raise a score."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import config_for, prepared, table, titanic
 from pytest import approx
@@ -67,3 +68,34 @@ def test_a_rate_may_be_cut_into_bands_or_filled_with_one_value():
         {"bin": {"column": "Rate", "quantiles": 3}},
     ]
     assert pipeline.run(titanic(["Rate"], prepare=steps)).converged
+
+
+def disguises(rows=1000):
+    random = np.random.default_rng(0)
+    x = random.normal(size=rows)
+    y = x + random.logistic(size=rows) > 0.5
+    return pd.DataFrame(
+        {
+            "x": x,
+            "strong": y ^ (random.random(rows) < 0.05),
+            "exact": np.where(y, "Yes", "No"),
+            "status": np.where(y, random.choice(list("abcde"), rows), random.choice(list("vwxyz"), rows)),
+            "reason": np.where(y, random.choice([f"r{at}" for at in range(60)], rows), None),
+            "refund": np.where(y, random.uniform(5, 200, rows).round(2), 0),
+            "all_but_one": y ^ (np.arange(rows) == 7),
+            "y": y,
+        }
+    )
+
+
+@pytest.mark.parametrize("column", ["exact", "status", "reason", "refund", "all_but_one"])
+def test_a_run_names_a_feature_that_is_the_target_in_disguise(column):
+    notes = pipeline.run(config_for(disguises(), ["x", "strong", column])).notes
+    assert [note.partition(":")[0] for note in notes if "leak the answer" in note] == [column]
+
+
+def test_a_run_names_a_feature_that_is_the_amount_in_disguise():
+    y = np.random.default_rng(0).lognormal(size=(2, 300))
+    rows = {"x": y[0] + y[1] / 9, "tax": (y[0] * 19).round(2), "y": y[0]}
+    notes = pipeline.run(config_for(rows, validation={"metric": "rmse", "folds": 0})).notes
+    assert [note.partition(":")[0] for note in notes if "leak the answer" in note] == ["tax"]

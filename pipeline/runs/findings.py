@@ -10,16 +10,18 @@ from pipeline.arrays import Floats
 from pipeline.config.source import Source
 from pipeline.evaluation.study import Study
 from pipeline.features.design import Design
+from pipeline.features.terms import Term
 from pipeline.metrics import METRICS
 from pipeline.model.fit import Coefficients, Fit
 from pipeline.model.inference import Z_95, infer, p_value
 from pipeline.options import State
 from pipeline.runs.examples import Example, score_examples
 from pipeline.runs.model import Model
-from pipeline.runs.notes import duplicate_notes, missing_value_notes, solver_notes
+from pipeline.runs.notes import duplicate_notes, leak_notes, missing_value_notes, solver_notes
 from pipeline.runs.record import FORMAT, TrainScores
 
 SAMPLE_ROWS = 50_000  # enough to rank the terms by
+CHECKED_TERMS = 20  # for leaks
 
 
 class Findings(State, frozen=True):
@@ -93,8 +95,10 @@ def find_out(source: Source, study: Study, model: Model, design: Design, fit: Fi
     if inference.errors is not None:
         bias_last = np.roll(np.atleast_2d(inference.errors), -settings.bias, axis=-1)[:, order]
         errors = [[None if math.isnan(error) else error for error in row] for row in bias_last.tolist()]
+    deviations = _deviations(design)
     notes = [
         *study.dataset.notes,
+        *leak_notes(study, _strongest_terms(design, np.abs(fit.coefficients.weights) * deviations)),
         *solver_notes(source, fit, names),
         *duplicate_notes(inference.duplicates, design, settings.penalised, names),
         *missing_value_notes(model.predictor, study.table, "training"),
@@ -107,7 +111,7 @@ def find_out(source: Source, study: Study, model: Model, design: Design, fit: Fi
         values=in_order(fit.coefficients),
         errors=errors,
         start=in_order(fit.start),
-        deviations=np.append(_deviations(design), 1e100)[order].tolist(),  # the bias always ranks first
+        deviations=np.append(deviations, 1e100)[order].tolist(),  # the bias always ranks first
         l2=fit.l2,
         l1=settings.l1,
         losses=fit.losses,
@@ -123,6 +127,13 @@ def find_out(source: Source, study: Study, model: Model, design: Design, fit: Fi
         else None
     )
     return TrainingResult(findings, TrainScores(fit.initial_loss, fit.loss, right), fit.converged)
+
+
+def _strongest_terms(design: Design, sizes: Floats) -> list[Term]:
+    """If the target is among the features, the model has found it."""
+    by_column = np.append(np.atleast_2d(sizes).max(axis=0), 0)
+    strongest = np.argsort([-by_column[places].sum() for places in design.places], kind="stable")
+    return [design.features[at].term for at in np.sort(strongest[:CHECKED_TERMS])]
 
 
 def _deviations(design: Design) -> Floats:

@@ -1,13 +1,18 @@
 """What the user should know of a fit, and of the values that it had to make do with."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from pipeline.config.source import Source
 from pipeline.errors import listed
+from pipeline.evaluation.leaks import find_leaks
+from pipeline.evaluation.study import Study
 from pipeline.features.design import Design
 from pipeline.features.linear import Linear, columns_read
 from pipeline.features.prepare import select
+from pipeline.features.terms import Term
 from pipeline.model.fit import Fit
 from pipeline.model.settings import Settings
 
@@ -64,6 +69,16 @@ def duplicate_notes(
     if len(duplicates) > MOST_DUPLICATES:
         notes.append(f"{len(duplicates) - MOST_DUPLICATES:,} more sets of terms duplicate one another.")
     return notes
+
+
+def leak_notes(study: Study, terms: Sequence[Term]) -> list[str]:
+    """A score that comes from the target in disguise is high, and means nothing."""
+    names = dict.fromkeys(map(study.prepared.name_of, columns_read(terms)))
+    table = select(study.table, [name for name in names if name not in study.prepared.from_outcomes])
+    return [
+        f"{name}: {reason} Unless it is known before the outcome is, remove it: the scores are too good."
+        for name, reason in find_leaks(table, study.outcomes).items()
+    ]
 
 
 def missing_value_notes(linear: Linear, table: pd.DataFrame, role: str) -> list[str]:
