@@ -41,7 +41,9 @@ def prepare(source: Source, dataset: Dataset, observer: Observer = SILENT) -> St
     """Encode text, fill missing values and derive columns: the config's steps, in `features/steps/`."""
     check_rule(source.config, dataset.schema.target)
     if steps := source.config.prepare:
-        observer.say("prepare", listed(f"{step.key} ({listed(step.makes, 3)})" for step in steps))
+        observer.say(
+            "prepare", listed(f"{step.key} ({listed(step.makes or step.reads, 3)})" for step in steps)
+        )
     return prepare_study(source.config, dataset)
 
 

@@ -78,7 +78,7 @@ def fitted(case, rows=None, l2=1.0):
 
 
 def test_every_step_and_term_is_covered():
-    assert {next(iter(step)) for step in STEPS} == set(Step.kinds())
+    assert {next(iter(step)) for step in STEPS} == set(Step.kinds()) - {"filter"}  # it makes no column
     assert {next(iter(term)) if isinstance(term, dict) else "" for term in TERMS} == set(Term.kinds())
 
 

@@ -251,3 +251,22 @@ def test_encode_can_keep_the_values_that_it_does_not_list():
 def test_a_columns_name_where_a_constant_belongs_is_refused(step, remedy):
     with pytest.raises(InputError, match=f"is a column.*{remedy}"):
         pipeline.run(titanic(prepare=[step]))
+
+
+def test_filter_drops_training_rows_but_no_validation_or_test_row():
+    rows = pd.read_csv(TRAIN).rename(columns={"Survived": "y"}).assign(site=lambda rows: rows.index % 2)
+    passes = (rows.Parch < 3) & ~((rows.y == 0) & (rows.Fare > 50))
+    fill, rate = {"fill": {"column": "Age", "with": "mean"}}, {"target_rate": {"name": "r", "by": "Ticket"}}
+    steps = [{"filter": "Parch < 3"}, {"filter": "not (y == 0 and Fare > 50)"}, fill, rate]
+    features, test = ["Age", "Fare", "r"], rows[["Age", "Fare", "Ticket"]]
+    validation = {"folds": 2, "repeats": 1, "group": "site"}
+    run = pipeline.run(config_for(rows, features, test, prepare=steps, validation=validation))
+    assert len(run.submission) == len(run.out_of_fold) == 891
+    assert f"filter left out {(~passes).sum()} of the 891 training rows." in run.notes
+    by_hand = pipeline.run(config_for(rows[passes], features, prepare=[fill, rate]))
+    assert weights(run) == approx(weights(by_hand))
+    one_fold = pipeline.run(config_for(rows[passes & (rows.site == 0)], features, prepare=[fill, rate]))
+    expected = one_fold.predict(rows, probabilities=True).y_1
+    np.testing.assert_allclose(run.out_of_fold.y_1[rows.site == 1], expected[rows.site == 1], atol=1e-6)
+    with pytest.raises(InputError, match="does not vary among the rows that pass"):
+        pipeline.run(titanic(prepare=[{"filter": "Age > 200"}]))

@@ -10,6 +10,7 @@ from pipeline.data.settings import DataSettings, SubmissionSettings
 from pipeline.errors import InputError, blame
 from pipeline.features.prepare import columns_needed
 from pipeline.features.steps import Step
+from pipeline.features.steps.filter import Filter
 from pipeline.features.terms import Term
 from pipeline.metrics import Metric, metric_named, metric_names
 from pipeline.model.settings import Settings
@@ -91,4 +92,5 @@ class Config(Options, frozen=True, kw_only=True):
     @property
     def columns(self) -> list[str]:
         """Those that a file must have for its rows to be scored."""
-        return columns_needed(self.prepare, (column for term in self.features for column in term.reads))
+        steps = [step for step in self.prepare if not isinstance(step, Filter)]
+        return columns_needed(steps, (column for term in self.features for column in term.reads))

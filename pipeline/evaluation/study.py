@@ -46,10 +46,10 @@ class Study:
         return len(self.table)
 
     def design(self) -> Design:
-        """The matrix of all the training rows."""
-        return build_matrix(
-            learn_features(self.config.features, self.table), self.outcomes, self.config.model
-        )
+        """The matrix of all the training rows that no filter left out."""
+        training = self.prepared.ready.only_included()
+        learned = learn_features(self.config.features, training.table)
+        return build_matrix(learned, training.outcomes, self.config.model)
 
     @cached_property
     def folds(self) -> Ints:

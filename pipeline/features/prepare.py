@@ -4,13 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from pipeline.arrays import Ints
-from pipeline.data.columns import table_of, take_rows, with_columns
+from pipeline.data.columns import choose, pick, table_of, take_rows, with_columns
 from pipeline.data.names import plain_name, require_name
 from pipeline.errors import InputError, blame, quoted
 from pipeline.features.steps import Step, Training
+from pipeline.features.steps.filter import Filter
 from pipeline.features.steps.step import ColumnStep, Made
 
 
@@ -41,7 +43,7 @@ class Prepared:
 
     @property
     def fitted(self) -> list[FittedStep]:
-        return [applied.fitted for applied in self.applied]
+        return [applied.fitted for applied in self.applied if not isinstance(applied.fitted.step, Filter)]
 
     def name_of(self, name: str) -> str:
         """The column that a config means by this name."""
@@ -58,7 +60,8 @@ class Prepared:
         for place, entry in enumerate(steps):
             with blame("prepare", place, entry.key):
                 for step in entry.each():
-                    prepared = prepared._after(step, place)
+                    after = prepared._after_filter if isinstance(step, Filter) else prepared._after
+                    prepared = after(step, place)
         return prepared
 
     def _after(self, step: Step, place: int) -> "Prepared":
@@ -93,11 +96,21 @@ class Prepared:
             else self.from_outcomes.difference(names),
         )
 
+    def _after_filter(self, step: Any, place: int) -> "Prepared":
+        target = plain_name(self.ready.target.name)
+        sources = {name: self.name_of(name) for name in step.reads if plain_name(name) != target}
+        inputs = self.ready._replace(table=select(self.ready.table, sources), others=[])
+        applied = Applied(place, FittedStep(step, None), inputs, sources, [], varies=True)
+        ready = self.ready._replace(included=step.passing(inputs))
+        return replace(self, ready=ready, applied=(*self.applied, applied))
+
     def fold(self, train: Ints, validation: Ints, columns: Iterable[str]) -> tuple[Training, pd.DataFrame]:
         """These columns of both sets of rows, from steps that learned from the training rows alone."""
         outcomes = self.ready.outcomes.take(train)
         reads_test = any(applied.varies and applied.fitted.step.reads_all_rows for applied in self.applied)
         refitted: list[Made] = [{}, {}, *({} for _ in self.ready.others if reads_test)]
+
+        included = None
 
         def split(whole: Training, sources: dict[str, str]) -> Training:
             """The whole tables' rows, but for the columns that this fold has made again."""
@@ -106,10 +119,13 @@ class Prepared:
                 with_columns(part, {name: own[source] for name, source in sources.items() if source in own})
                 for part, own in zip(parts, refitted, strict=False)
             )
-            return whole._replace(table=table, outcomes=outcomes, others=others)
+            return whole._replace(table=table, outcomes=outcomes, others=others, included=included)
 
         for applied in self.applied:
-            if applied.varies:
+            if isinstance(applied.fitted.step, Filter):
+                with blame("prepare", applied.place):
+                    included = applied.fitted.step.passing(split(applied.inputs, applied.sources))
+            elif applied.varies:
                 with blame("prepare", applied.place):
                     _, made = _fit(
                         applied.fitted.step, split(applied.inputs, applied.sources), applied.sources
@@ -120,7 +136,7 @@ class Prepared:
 
         sources = {name: self.name_of(name) for name in columns}
         training = split(self.ready._replace(table=select(self.ready.table, sources), others=[]), sources)
-        return training, training.others[0]
+        return training.only_included(), training.others[0]
 
 
 def prepare(steps: Sequence[Step], training: Training) -> Prepared:
@@ -151,7 +167,14 @@ def columns_needed(steps: Sequence[Step], at_the_end: Iterable[str]) -> list[str
 
 def _fit(step: Step, training: Training, sources: dict[str, str]) -> tuple[Any, list[Made]]:
     """The state, and the new columns of the training table and then of each other."""
-    state, made = step.fit(training)
+    included = training.included
+    if included is None or not step.learns:
+        state, made = step.fit(training)
+    else:  # the rows that a filter left out are like new ones
+        state, own = step.fit(training.only_included())
+        places = np.where(included, np.cumsum(included) - 1, -1)
+        as_new = step.apply(state, training.table)
+        made = {name: choose(included, pick(own[name], places), as_new[name]) for name in own}
     each = [made, *(step.apply(state, table) for table in training.others)]
     return state, [_placed(step, made, sources) for made in each]
 

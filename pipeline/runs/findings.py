@@ -17,7 +17,7 @@ from pipeline.model.inference import Z_95, infer, p_value
 from pipeline.options import State
 from pipeline.runs.examples import Example, score_examples
 from pipeline.runs.model import Model
-from pipeline.runs.notes import duplicate_notes, leak_notes, missing_value_notes, solver_notes
+from pipeline.runs.notes import duplicate_notes, filter_notes, leak_notes, missing_value_notes, solver_notes
 from pipeline.runs.record import FORMAT, TrainScores
 
 SAMPLE_ROWS = 50_000  # enough to rank the terms by
@@ -91,13 +91,14 @@ def find_out(source: Source, study: Study, model: Model, design: Design, fit: Fi
         bias = np.asarray(coefficients.bias)[..., None]
         return np.atleast_2d(np.concatenate([coefficients.weights, bias], axis=-1))[:, order].tolist()
 
-    inference, errors = infer(fit, study.outcomes.total), None
+    inference, errors = infer(fit, design.problem.outcomes.total), None
     if inference.errors is not None:
         bias_last = np.roll(np.atleast_2d(inference.errors), -settings.bias, axis=-1)[:, order]
         errors = [[None if math.isnan(error) else error for error in row] for row in bias_last.tolist()]
     deviations = _deviations(design)
     notes = [
         *study.dataset.notes,
+        *filter_notes(study),
         *leak_notes(study, _strongest_terms(design, np.abs(fit.coefficients.weights) * deviations)),
         *solver_notes(source, fit, names),
         *duplicate_notes(inference.duplicates, design, settings.penalised, names),

@@ -71,6 +71,15 @@ def duplicate_notes(
     return notes
 
 
+def filter_notes(study: Study) -> list[str]:
+    included = study.prepared.ready.included
+    return (
+        []
+        if included is None
+        else [f"filter left out {(~included).sum():,} of the {study.rows:,} training rows."]
+    )
+
+
 def leak_notes(study: Study, terms: Sequence[Term]) -> list[str]:
     """A score that comes from the target in disguise is high, and means nothing."""
     names = dict.fromkeys(map(study.prepared.name_of, columns_read(terms)))

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from pipeline.data.columns import as_text
+from pipeline.arrays import Bools
+from pipeline.data.columns import as_text, take_rows
 from pipeline.data.names import plain_name
 from pipeline.data.target import Target
 from pipeline.errors import InputError
@@ -24,6 +26,15 @@ class Training(NamedTuple):
     target: Target
     others: list[pd.DataFrame]  # validation and test rows, which have no outcomes here
     header: Sequence[str] = ()  # every column of the file, in use or not
+    included: Bools | None = None  # the rows that have passed every filter so far; None if there was none
+
+    def only_included(self) -> "Training":
+        if self.included is None:
+            return self
+        rows = np.flatnonzero(self.included)
+        return self._replace(
+            table=take_rows(self.table, rows), outcomes=self.outcomes.take(rows), included=None
+        )
 
     def column_meant(self, word: object, column: str) -> str | None:
         """The column that a constant names, unless it is also a value of `column`."""
