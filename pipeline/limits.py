@@ -12,6 +12,7 @@ TEXT_LENGTH = 10_000  # of one cell that an expression builds
 TEXT_BYTES = 2_000_000_000  # of one column that an expression builds
 DEGREE = 12
 KNOTS = 200
+NGRAM = 10
 BINS = 1_000
 CLASSES = 100
 FOLDS = 1_000

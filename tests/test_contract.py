@@ -44,6 +44,7 @@ TERMS = [
     {"onehot": "k"},
     {"onehot": {"column": "t", "min_count": 3}},
     {"missing": "c"},
+    {"words": {"column": "t", "characters": 3}},
     {"spline": {"column": "x", "knots": 4}},
     {"poly": {"columns": ["x", "k"], "degree": 3}},
     {"cross": ["c", {"onehot": "f"}]},

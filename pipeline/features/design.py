@@ -62,7 +62,7 @@ class Design:
 
 
 def build_matrix(learned: Sequence[tuple[Feature, Block]], outcomes: Outcomes, settings: Settings) -> Design:
-    """Numbers and small categories come first, as dense columns. Large categories follow, as sparse ones."""
+    """Numbers and small categories come first, as dense columns. Large ones and words follow, sparse."""
     features, blocks = [feature for feature, _ in learned], [block for _, block in learned]
     rows, terms = len(outcomes.values), sum(block.cells * block.width for block in blocks)
     with blame("features"):
@@ -72,15 +72,16 @@ def build_matrix(learned: Sequence[tuple[Feature, Block]], outcomes: Outcomes, s
         rows * terms <= SMALL or block.cells <= 2 or not cells.any()
         for block, cells in zip(blocks, free, strict=True)
     ]
-    dense_blocks = [index for index in range(len(blocks)) if is_dense[index]]
-    coded_blocks = [index for index in range(len(blocks)) if not is_dense[index]]
+    text_blocks = [index for index, block in enumerate(blocks) if block.is_sparse]
+    dense_blocks = [index for index in range(len(blocks)) if is_dense[index] and index not in text_blocks]
+    coded_blocks = [index for index in range(len(blocks)) if not is_dense[index] and index not in text_blocks]
 
     places = [np.full((block.cells, block.width), -1) for block in blocks]
     presets: list[float] = []
     penalty_groups: list[int] = []
-    for index in dense_blocks + coded_blocks:
+    for index in dense_blocks + coded_blocks + text_blocks:
         block, cells = blocks[index], int(free[index].sum())
-        places[index][free[index]] = len(presets) + np.arange(cells * block.width).reshape(-1, block.width)
+        places[index][free[index]] = len(presets) + np.arange(cells * block.width).reshape(cells, block.width)
         presets += _preset_scales(block, outcomes, settings) * cells
         penalty_groups += [index] * (cells * block.width)
 
@@ -88,13 +89,15 @@ def build_matrix(learned: Sequence[tuple[Feature, Block]], outcomes: Outcomes, s
     for index in dense_blocks:
         _write_dense(blocks[index], places[index], dense)
     coded = [(blocks[index], places[index] - len(dense)) for index in coded_blocks]
-    X = Matrix(dense.T, _sparse(coded, rows, len(presets) - len(dense)) if coded else None)
+    sparse = [_sparse(coded, rows)] if coded else []
+    sparse += [numbers.values.T for index in text_blocks if (numbers := blocks[index].numbers)]
+    X = Matrix(dense.T, _side_by_side(sparse))
     problem = Problem(X, outcomes, np.array(presets), np.array(penalty_groups, np.intp))
     return Design(features, problem, places, [_unseen_mix(block, settings) for block in blocks])
 
 
 def _check_size(blocks: Sequence[Block], rows: int, weights: int) -> None:
-    numbers = sum(block.width for block in blocks)
+    numbers = sum(block.width for block in blocks if not block.is_sparse)
     limits.refuse_above(limits.TERMS, weights, "the number of weights", "Use min_count, or cross less.")
     limits.refuse_above(limits.NUMERIC_TERMS, numbers, "the number of numeric terms", "Use fewer features.")
     limits.refuse_above(
@@ -128,7 +131,16 @@ def _write_dense(block: Block, places: Ints, dense: Floats) -> None:
         columns *= (block.codes == cells[:, None])[:, None]
 
 
-def _sparse(coded: Sequence[tuple[Block, Ints]], rows: int, columns: int) -> Sparse:
+def _side_by_side(parts: list[Sparse]) -> Sparse | None:
+    parts = [part for part in parts if part.shape[1]]
+    if len(parts) < 2:
+        return next(iter(parts), None)
+    from scipy.sparse import hstack
+
+    return hstack(parts, format="csr")
+
+
+def _sparse(coded: Sequence[tuple[Block, Ints]], rows: int) -> Sparse:
     """Every row has one entry for each number of each block, so the arrays are plain rectangles."""
     from scipy.sparse import csr_array
 
@@ -149,4 +161,5 @@ def _sparse(coded: Sequence[tuple[Block, Ints]], rows: int, columns: int) -> Spa
 
     parallel_map(write, split(rows, 1 + rows // ROWS_AT_ONCE))
     starts = np.arange(0, (rows + 1) * entries, entries, dtype=np.int32)
+    columns = sum(int((places >= 0).sum()) for _, places in coded)
     return csr_array((values.ravel(), indices.ravel(), starts), shape=(rows, columns))

@@ -28,6 +28,10 @@ class Block(NamedTuple):
     def width(self) -> int:
         return 1 if self.numbers is None else int(self.numbers.values.shape[0])
 
+    @property
+    def is_sparse(self) -> bool:
+        return self.numbers is not None and not isinstance(self.numbers.values, np.ndarray)
+
     def contribution(self, weights: Floats) -> Floats:
         """Its part of the logits. `weights` is (classes?, cells + 1, width); the last cell is the unseen."""
         if self.numbers is None:
@@ -133,6 +137,10 @@ def learn_feature(term: Term, table: pd.DataFrame) -> tuple[Feature, Block]:
 def _multiplied(term: Term, states: list[Any], table: pd.DataFrame) -> tuple[list[pd.Series], Numbers | None]:
     """The term's categories, and every product of one number from each of its other factors."""
     factors = list(zip(term.factors, states, strict=True))
+    if factors[0][0].is_sparse:  # it is never crossed, and takes no room but for the values that it has
+        sparse = factors[0][0].values(states[0], table)
+        assert isinstance(sparse, Numbers)
+        return [], sparse
     width = math.prod(len(factor.names(state) or [""]) for factor, state in factors)
     limits.refuse_above(limits.NUMERIC_TERMS, width, f"the number of terms in {term.label}", "Cross fewer.")
     limits.refuse_above(

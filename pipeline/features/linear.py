@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -54,6 +55,18 @@ class Linear:
             feature.block(table).contribution(weights) - average[..., None]
             for feature, weights, average in zip(self.features, self.weights, self.averages, strict=True)
         ]
+
+    def by_token(self, term: Term, row: pd.DataFrame) -> dict[str, Floats]:
+        """For a term of words, what each token of one row adds to its logits. Empty for any other term."""
+        feature, weights = self._by_term[repr(term)]
+        if not term.factors[0].is_sparse:
+            return {}
+        numbers: Any = feature.block(select(row, term.reads)).numbers
+        present, tokens = numbers.values.tocoo(), feature.states[0].tokens
+        return {
+            tokens[at]: weights[..., 0, at] * value
+            for at, value in zip(present.row, present.data, strict=True)
+        }
 
     def starting_weights(self, feature: Feature, width: int) -> Floats:
         """For the same term, learned again from other rows; zeros if this model lacks the term."""

@@ -14,6 +14,8 @@ from pipeline.evaluation.study import Study
 from pipeline.options import as_written
 from pipeline.runs.model import Model
 
+MOST_TOKENS = 8
+
 
 class Contribution(NamedTuple):
     feature: str
@@ -67,6 +69,9 @@ def explain(model: Model, study: Study, wanted: str) -> Explanation:
     contributions = []
     for term, contribution in zip(predictor.terms, predictor.contributions(prepared), strict=True):
         inputs = [shown(values[require_name(name, values)]) for name in dict.fromkeys(term.reads)]
+        if tokens := {token: contrast(part) for token, part in predictor.by_token(term, prepared).items()}:
+            strongest = sorted(tokens, key=lambda token: -abs(tokens[token]))[:MOST_TOKENS]
+            inputs = [f"{token} {tokens[token]:+.2f}" for token in strongest]
         contributions.append(Contribution(term.label, ", ".join(inputs), contrast(contribution)))
     found = Explanation(
         id=wanted,

@@ -5,5 +5,6 @@ from pipeline.features.terms.plain import Missing, Named, OneHot
 from pipeline.features.terms.poly import Poly
 from pipeline.features.terms.spline import Spline
 from pipeline.features.terms.term import Factor, Numbers, Term
+from pipeline.features.terms.words import Words
 
-__all__ = ["Cross", "Factor", "Missing", "Named", "Numbers", "OneHot", "Poly", "Spline", "Term"]
+__all__ = ["Cross", "Factor", "Missing", "Named", "Numbers", "OneHot", "Poly", "Spline", "Term", "Words"]

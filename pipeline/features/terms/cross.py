@@ -19,6 +19,12 @@ class Cross(Term, frozen=True):
         if len(self.factors) < 2:
             raise InputError("a cross needs at least two terms, as in cross: [Sex, Pclass].")
 
+        for factor in self.factors:
+            if factor.is_sparse:
+                raise InputError(
+                    f"{factor.label} has too many terms, and cannot be crossed. List it on its own."
+                )
+
     @property
     def label(self) -> str:
         return " * ".join(factor.label for factor in self.factors)

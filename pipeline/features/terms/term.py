@@ -17,7 +17,7 @@ MinCount = Annotated[int, Meta(ge=1), doc("Pool the levels with fewer training r
 
 
 class Numbers(NamedTuple):
-    values: Floats  # (terms, rows)
+    values: Floats  # (terms, rows); a SciPy array for a sparse factor
     scaled: bool = True  # values that lie in [0, 1] by design are left as they are
 
 
@@ -58,6 +58,7 @@ class Term(Choice, frozen=True):
 class Factor(Term, frozen=True):
     short = "columns"
     state: ClassVar[Any] = Medians  # the type of what `learn` returns
+    is_sparse: ClassVar[bool] = False  # it has very many numbers, most of them 0 in any row
 
     columns: Annotated[Names, doc("The column, or several.")]
 
