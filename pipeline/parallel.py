@@ -1,4 +1,4 @@
-"""Work on blocks of rows, spread over threads. NumPy and SciPy let go of the interpreter while they compute.
+"""Work on blocks of rows in several threads. NumPy and SciPy release the interpreter while they compute.
 
 The blocks depend only on the data's shape, and results come back in order, so that every sum is
 the same on any number of cores.

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import random_problem
+from arrays import fitted, random_problem
 from scipy import special
 
 from pipeline import LogisticRegression
@@ -124,3 +124,29 @@ def test_a_start_depends_on_its_seed_alone(init):
         for seed in (1, 1, 2)
     )
     assert (first == again).all() and (first != other).all()
+
+
+@pytest.mark.parametrize("classes", [0, 2, 4])
+def test_each_family_is_consistent_with_its_own_loss(classes):
+    family, (X, values) = family_for(classes), random_problem(6, 2, classes)
+    y = family.targets(values)
+    z, change = RANDOM.normal(size=(2, *y.shape))
+    assert check_gradient(lambda z: family.loss(z, y), lambda z: family.mean(z) - y, z).passed
+    np.testing.assert_allclose(family.exact_errors(z, y), family.mean(z) - y)
+    np.testing.assert_allclose(family.mean(family.link(family.mean(z))), family.mean(z))
+    response = family.curvature_times(z, np.ones(len(X)))
+    assert check_gradient(lambda z: family.mean(z) * change, lambda z: response(change), z).passed
+    for at in np.ndindex(z.shape):
+        only = np.zeros(z.shape)
+        only[at] = 1
+        assert response(only)[at] == pytest.approx(family.curvature(z)[at])
+
+
+@pytest.mark.parametrize(("steps", "converged"), [(0, False), (20, False), (600, True)])
+def test_a_fold_of_descent_knows_whether_it_converged_with_no_second_fit(steps, converged, monkeypatch):
+    X, y = random_problem()
+    keys = {"solver": "gradient_descent", "steps": steps, "learning_rate": 1}
+    assert fitted(X, y, **keys).converged == converged
+    if not converged:
+        monkeypatch.setattr("pipeline.model.fit.auto", None)
+    assert fitted(X, y, final=False, **keys).converged == converged

@@ -211,3 +211,13 @@ def test_auto_l2_is_strong_for_noise_and_weak_for_signal():
     noise, signal = np.random.default_rng(1).permutation(y), X[:, 0] > 0
     assert LogisticRegression(l2="auto").fit(X, noise).l2_ >= 100
     assert LogisticRegression(l2="auto").fit(X[:, :2], signal).l2_ <= 0.1
+
+
+@pytest.mark.parametrize("l2", [1e-6, 1])
+def test_a_wide_fit_that_is_too_hard_for_conjugate_gradients_still_ends_at_the_optimum(l2):
+    random = np.random.default_rng(0)
+    X, y = random_problem(1500, 420)
+    X = X * np.geomspace(1, 1e-4, 420) @ np.linalg.qr(random.normal(size=(420, 420))).Q
+    ours = LogisticRegression(l2=l2, scale="none").fit(X, y)
+    assert ours.converged_
+    np.testing.assert_allclose(ours.predict_proba(X), peer(X, y, C=1 / l2).predict_proba(X), atol=1e-6)

@@ -84,7 +84,7 @@ class Family(ABC):
 
     def redundant(self, weights: Floats) -> Floats:
         """The part of the weights that changes no prediction."""
-        return np.zeros_like(weights)
+        return np.zeros(weights.shape, weights.dtype)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ from pipeline.parallel import one_blas_thread
 __all__ = ["Coefficients", "Fit", "fit"]
 
 CONVERGED = 1e-8  # how far above the lowest loss gradient descent and L-BFGS may stop
+NO_ROWS = 1e-10  # a class's part of the weight, if it is only rounding
 
 
 class _Start(Coefficients):
@@ -159,7 +160,7 @@ def _guess(objective: BlockedObjective, start: tuple[Floats, Floats] | None) -> 
     many without l2, and there is none if a class has no rows."""
     if start is None or objective.l2 is None:
         return None
-    if objective.family.classes and not ((objective.mean_y > 0) & (objective.mean_y < 1)).all():
+    if objective.family.classes and np.minimum(objective.mean_y, 1 - objective.mean_y).min() < NO_ROWS:
         return None
     with np.errstate(all="ignore"):
         guess = objective.weights_of(Coefficients(*start))

@@ -22,7 +22,7 @@ def sigmoid_derivative(z: Floats) -> Floats:
 
 def cross_entropy(z: Floats, y: Floats) -> Floats:
     """Each row's loss -[y log p + (1 - y) log(1 - p)], which for p = sigmoid(z) is log(1 + e^z) - y z."""
-    softplus = np.maximum(np.log1p(np.exp(np.minimum(z, 40.0))), z)  # past 40 it is z to the last digit
+    softplus = np.maximum(np.log(1 + np.exp(np.minimum(z, 40.0))), z)  # past 40 it is z to the last digit
     losses: Floats = softplus - y * z
     return losses
 

@@ -107,10 +107,6 @@ class BlockedObjective(Objective):
     def l1_penalty(self, weights: Floats) -> float:
         return 0.0 if self.l1 is None else float((self.l1 * np.abs(weights)).sum())
 
-    @property
-    def loss_at_zero(self) -> float:
-        return self.mean_loss(np.zeros((*self.family.shape, 1)))
-
     def baseline(self) -> Floats:
         """The best weights that ignore the features."""
         weights = np.zeros(self.shape)
@@ -120,13 +116,28 @@ class BlockedObjective(Objective):
 
     @property
     def baseline_loss(self) -> float:
-        if not self.X.scaling.bias:
-            return self.loss_at_zero
-        return self.mean_loss(self.family.link(self.mean_y)[..., None])
+        return (
+            self._constant_loss(self.family.link(self.mean_y)) if self.X.scaling.bias else self.loss_at_zero
+        )
+
+    @property
+    def loss_at_zero(self) -> float:
+        return self._constant_loss(np.zeros(self.family.shape))
+
+    def _constant_loss(self, z: Floats) -> float:
+        if self.family.quadratic:
+            return self.mean_loss(z)
+        # Cross-entropy is linear in y, so one row with the mean y stands for all.
+        return float(self.family.loss(z[..., None], self.mean_y[..., None]).item() * self.total_weight)
 
     @cached_property
     def mean_y(self) -> Floats:
-        return np.asarray(np.einsum("...i,i->...", self.y, self.sample_weight) / self.sample_weight.sum())
+        return np.asarray(np.einsum("...i,i->...", self.y, self.sample_weight) / self.total_weight)
+
+    @cached_property
+    def total_weight(self) -> float:
+        """1, unless some rows have been given no weight."""
+        return float(self.sample_weight.sum())
 
     @property
     def separable(self) -> bool:

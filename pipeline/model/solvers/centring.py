@@ -14,9 +14,9 @@ class Centring(NamedTuple):
     means: Floats  # of the columns, each row weighted by its curvature; 0 for the bias
     diagonal: Floats  # of H, once the columns are centred
 
-    def centred(self, slope: Floats) -> Floats:
+    def centred(self, gradient: Floats) -> Floats:
         """A gradient, as it would be for centred columns."""
-        return slope - self.means * slope[..., :1]
+        return gradient - self.means * gradient[..., :1]
 
     def uncentred(self, move: Floats) -> Floats:
         """A move of the centred columns' weights, changed in place into one of the real weights."""

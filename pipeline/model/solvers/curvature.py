@@ -9,12 +9,17 @@ from pipeline.model.solvers.hessian import hessian, pin_class_sums
 from pipeline.model.solvers.sampling import sample
 
 DAMPING = 1e-13  # keeps H invertible when columns duplicate one another
+SINGLE_PRECISION_FLOOR = 1e-5  # of a unit diagonal: a smaller eigenvalue is mostly rounding in 32 bits
+MOVED_FAR = 0.85  # once the loss is down to this part of what it was, the curvature has changed too
+SLOW_GAIN = 0.02  # of the gain two steps before; a good H shrinks it far more than that
+SAMPLE_GROWTH = 4  # which halves the error in H
 
 
 class Exact:
     """The whole Hessian, afresh at every point where it can differ."""
 
     H: Floats
+    exhausted = False
 
     def __init__(self, objective: BlockedObjective) -> None:
         self.objective, self.settled = objective, False
@@ -48,7 +53,7 @@ class Exact:
 class Sampled(Exact):
     """For many rows: the Hessian of a sample, corrected after each step by what the true gradient did.
 
-    Curvature only steers. The loss and gradient always come from all the rows, so a poor sample
+    H only sets the direction. The loss and gradient always come from all the rows, so a poor sample
     costs steps, not accuracy; and when the steps gain too slowly, the sample grows.
     """
 
@@ -60,11 +65,11 @@ class Sampled(Exact):
     def move_to(self, point: Point) -> None:
         self.path.append(point)
         losses = [point.loss for point in self.path]
-        stalled = len(losses) > 4 and losses[-2] - losses[-1] > 0.02 * (losses[-4] - losses[-3])
+        stalled = len(losses) > 4 and losses[-2] - losses[-1] > SLOW_GAIN * (losses[-4] - losses[-3])
         if stalled and self.rows < self.objective.X.rows:
-            self.rows *= 4
+            self.rows *= SAMPLE_GROWTH
             self.sample = sample(self.objective, self.rows)
-        if len(losses) == 1 or stalled or losses[-1] < 0.85 * losses[0]:
+        if len(losses) == 1 or stalled or losses[-1] < MOVED_FAR * losses[0]:
             self.H, self.path = self._measure(point.weights), [point]
         else:
             self._correct(self.path[-2], point)
@@ -79,11 +84,11 @@ class Sampled(Exact):
 
     def _correct(self, before: Point, after: Point) -> None:
         """The BFGS update: the least change to H that explains the last change of gradient."""
-        move, seen = (after.weights - before.weights).ravel(), (after.gradient - before.gradient).ravel()
-        foreseen = self.H @ move
-        if move @ seen > 0 and move @ foreseen > 0:
-            pair = np.array([seen, foreseen])
-            self.H += (pair.T / [move @ seen, -(move @ foreseen)]) @ pair
+        move, observed = (after.weights - before.weights).ravel(), (after.gradient - before.gradient).ravel()
+        expected = self.H @ move
+        if move @ observed > 0 and move @ expected > 0:
+            pair = np.array([observed, expected])
+            self.H += (pair.T / [move @ observed, -(move @ expected)]) @ pair
 
 
 def unit_diagonal(H: Floats) -> tuple[Floats, Floats]:
@@ -97,7 +102,7 @@ def _well_conditioned(H: Floats) -> bool:
     if not np.isfinite(H).all():
         return False
     try:
-        np.linalg.cholesky(unit_diagonal(H)[0] - 1e-5 * np.eye(len(H)))
+        np.linalg.cholesky(unit_diagonal(H)[0] - SINGLE_PRECISION_FLOOR * np.eye(len(H)))
     except np.linalg.LinAlgError:
         return False
     return True

@@ -1,6 +1,7 @@
 """The objective's second derivatives, as a matrix over the flattened weights."""
 
-from collections.abc import Iterable
+from functools import reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -20,29 +21,21 @@ def hessian(
     def of_block(block: Objective) -> Floats:
         X = block.X if isinstance(block.X, Matrix) else block.X.written_out(dtype)
         z = X.times(weights.astype(X.dense.dtype, copy=False)).astype(np.float64, copy=False)
-        return objective.family.hessian(X, z, block.sample_weight)
+        return objective.family.hessian(X, z, block.sample_weight).astype(np.float64, copy=False)
 
     def of_part(part: slice) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):  # the caller checks single precision
-            return _sum(map(of_block, blocks[part]))
+            return reduce(iadd, map(of_block, blocks[part]))
 
     blocks = objective.blocks
     # Each block writes a whole H, which is only worth it for at least as many rows as H has.
     if len(blocks) > 2 and objective.X.rows < len(blocks) * weights.size:
         pairs = 1 + objective.X.rows // (2 * weights.size)
         blocks = [objective.block(rows) for rows in split(objective.X.rows, 2 * pairs)]
-    H = _sum(parallel_map(of_part, split(len(blocks), min(len(blocks), MOST_PARTS))))
+    H = reduce(iadd, parallel_map(of_part, split(len(blocks), min(len(blocks), MOST_PARTS))))
     if objective.l2 is not None:
-        H.flat[:: len(H) + 1] += np.tile(objective.l2, objective.outputs)
+        H.flat[:: len(H) + 1] += np.concatenate([objective.l2] * objective.outputs)
     return H
-
-
-def _sum(matrices: Iterable[Floats]) -> Floats:
-    matrices = iter(matrices)
-    total = next(matrices).astype(np.float64, copy=False)
-    for matrix in matrices:
-        total += matrix
-    return total
 
 
 def pin_class_sums(H: Floats, objective: BlockedObjective) -> Floats:
@@ -52,12 +45,11 @@ def pin_class_sums(H: Floats, objective: BlockedObjective) -> Floats:
     An l1 penalty does feel such a change, so its columns are left alone.
     """
     outputs = objective.outputs
-    flat = objective.family.redundant(np.eye(outputs))  # projects the classes' weights onto that direction
-    if not flat.any():
+    if outputs == 1:
         return H
     diagonal = H.diagonal().reshape(objective.shape)
     # A far value can make some classes' curvature so large that their mean would swamp the others'.
     added = diagonal.min(axis=0) if objective.careful else diagonal.mean(axis=0)
     if objective.l1 is not None:
         added *= objective.l1 == 0
-    return H + np.kron(flat, np.diag(added))
+    return H + np.kron(objective.family.redundant(np.eye(outputs)), np.diag(added))

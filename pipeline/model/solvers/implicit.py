@@ -1,5 +1,6 @@
 """Curvature for many columns: H is never formed, and H x = v is solved by conjugate gradients."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -15,11 +16,13 @@ LEFT_OVER = 0.1  # of the squared residual. A rough solve will do, since Newton'
 
 
 class Implicit:
-    """Curvature only steers, so large problems work it out in single precision."""
+    """H only sets the direction, so large problems work it out in single precision."""
 
-    def __init__(self, objective: BlockedObjective, twins: Ints | None = None) -> None:
-        """`twins` says how many identical columns each one stands for."""
-        self.objective = objective
+    def __init__(
+        self, objective: BlockedObjective, budget: float = math.inf, twins: Ints | None = None
+    ) -> None:
+        """`budget` is a number of products. `twins` says how many identical columns each one stands for."""
+        self.objective, self.products_left = objective, budget
         self.matrices = parallel_map(
             lambda block: block.X if isinstance(block.X, Matrix) else block.X.written_out(np.float32),
             objective.blocks,
@@ -29,6 +32,10 @@ class Implicit:
         ridge = np.zeros(objective.X.columns) if objective.l2 is None else objective.l2
         self.ridge = np.minimum(ridge, 1e30).astype(self.dtype)
         self.one_row = np.asarray(1 / objective.X.rows / (1 if twins is None else twins**2), self.dtype)
+
+    @property
+    def exhausted(self) -> bool:
+        return self.products_left < 0
 
     def move_to(self, point: Point) -> None:
         weights = point.weights.astype(self.dtype)
@@ -49,11 +56,12 @@ class Implicit:
         """Conjugate gradients are quick if H's curvatures bunch together. Dividing by the whole diagonal
         would scatter those of rare columns, which the penalty had bunched; its root is the best of both."""
         self.centring = own._replace(diagonal=self.ridge + own.diagonal)
-        stiffness = self.ridge + np.sqrt(own.diagonal * self.one_row)
-        self.ease = 1 / np.where(stiffness > 1e-30, stiffness, 1)
+        diagonal = self.ridge + np.sqrt(own.diagonal * self.one_row)
+        self.inverse_diagonal = 1 / np.where(diagonal > 1e-30, diagonal, 1)
 
     def times(self, vector: Floats) -> Floats:
         vector = vector.astype(self.dtype, copy=False)
+        self.products_left -= 1
 
         def of_block(index: int) -> Floats:
             X = self.matrices[index]
@@ -65,24 +73,24 @@ class Implicit:
         return product
 
     def solve(self, vector: Floats) -> Floats:
-        def eased(residual: Floats) -> Floats:
-            move = self.centring.uncentred(self.ease * self.centring.centred(residual))
+        def preconditioned(residual: Floats) -> Floats:
+            move = self.centring.uncentred(self.inverse_diagonal * self.centring.centred(residual))
             return move - self.objective.family.redundant(move)  # see `pin_class_sums`
 
         unit = float(np.abs(vector).max()) or 1.0  # keeps tiny gradients within single precision's range
         residual = (vector / unit).astype(self.dtype)
-        x, direction = np.zeros_like(residual), eased(residual)
+        x, direction = np.zeros_like(residual), preconditioned(residual)
         size = first_size = np.vdot(residual, direction)
         for _ in range(MOST_PRODUCTS):
             if size <= LEFT_OVER * first_size:
                 break
             product = self.times(direction)
-            bend = np.vdot(direction, product)
-            if bend <= 0:
+            curvature = np.vdot(direction, product)
+            if curvature <= 0:
                 break
-            x += size / bend * direction
-            residual -= size / bend * product
-            downhill = eased(residual)
+            x += size / curvature * direction
+            residual -= size / curvature * product
+            downhill = preconditioned(residual)
             size, last_size = np.vdot(residual, downhill), size
             direction = downhill + size / last_size * direction
         return unit * x.astype(np.float64)

@@ -15,6 +15,9 @@ from pipeline.model.solvers.implicit import MOST_PRODUCTS, Implicit
 
 ROUNDS = 100
 FEW_WEIGHTS = 100  # up to here, solving with H costs little more than multiplying by it
+LAST_DIGITS = 1e-7  # of the loss: a smaller gain is beyond shrinking in single precision
+SETTLED = 1e-3  # of a step's gain so far: a round that adds less is the last
+LEFT_OVER = 1e-2  # of the first squared change. A rough step will do, since Newton's next one mends it
 
 
 def lasso_step(here: Point, curvature: Exact | Implicit, l1: Floats) -> Floats:
@@ -26,7 +29,7 @@ def lasso_step(here: Point, curvature: Exact | Implicit, l1: Floats) -> Floats:
         move = _by_shrinking(
             here, lambda v: (H @ v.astype(np.float32).ravel()).reshape(v.shape), curvature.centring, l1
         )
-        if np.vdot(move, curvature.times(move)) > 1e-7 * here.loss:
+        if np.vdot(move, curvature.times(move)) > LAST_DIGITS * here.loss:
             return move
     return _by_signs(here, curvature, l1)
 
@@ -34,13 +37,13 @@ def lasso_step(here: Point, curvature: Exact | Implicit, l1: Floats) -> Floats:
 def _by_signs(here: Point, curvature: Exact, l1: Floats) -> Floats:
     """While no weight changes sign, the model is a plain quadratic. So fix the signs, solve, stop at zero
     any weight that would cross it, and go round again."""
-    x, slope, gained = here.weights, here.gradient, 0.0
+    x, gradient, gained = here.weights, here.gradient, 0.0
     for _ in range(ROUNDS):
-        signs = np.where(x != 0, np.sign(x), -np.sign(slope))
-        free = (x != 0) | (np.abs(slope) > l1) | (l1 == 0)
-        pull = slope + l1 * signs
-        while True:  # a weight at zero may leave it only on the side that its slope favours
-            move = -curvature.solve(pull, free)
+        signs = np.where(x != 0, np.sign(x), -np.sign(gradient))
+        free = (x != 0) | (np.abs(gradient) > l1) | (l1 == 0)
+        signed_gradient = gradient + l1 * signs
+        while True:  # a weight at zero may leave it only on the side that its gradient favours
+            move = -curvature.solve(signed_gradient, free)
             backwards = (x == 0) & (move * signs < 0) & (l1 > 0)
             if not backwards.any():
                 break
@@ -51,13 +54,13 @@ def _by_signs(here: Point, curvature: Exact, l1: Floats) -> Floats:
         length, safe = 1.0, reaches_zero.min()  # up to the first zero, the model is sure to fall
         while True:
             change = np.where(reaches_zero <= length, -x, length * move)
-            bend = curvature.times(change)
-            gain = -float(np.vdot(pull + bend / 2, change))
+            gradient_change = curvature.times(change)
+            gain = -float(np.vdot(signed_gradient + gradient_change / 2, change))
             if gain > 0 or length <= safe:
                 break
             length = max(length / 4, safe)
-        x, slope, gained = x + change, slope + bend, gained + gain
-        if length == 1 and gain <= 1e-3 * gained:
+        x, gradient, gained = x + change, gradient + gradient_change, gained + gain
+        if length == 1 and gain <= SETTLED * gained:
             break
     return x - here.weights
 
@@ -67,25 +70,28 @@ def _by_shrinking(here: Point, times: Callable[[Floats], Floats], centring: Cent
     (Beck and Teboulle's FISTA). It works on centred columns, each in units of its own curvature."""
     start = here.weights
     diagonal = np.where(centring.diagonal > 1e-30, centring.diagonal, 1).astype(np.float64)
-    first_slope = centring.centred(here.gradient)
+    first_gradient = centring.centred(here.gradient)
     x = ahead = start
-    slope = slope_ahead = first_slope
-    stiffness, run, first_size = 1.0, 0, None
+    gradient = gradient_ahead = first_gradient
+    lipschitz, run, first_size = 1.0, 0, None
     for _ in range(4 * MOST_PRODUCTS):
-        stride = 1 / (stiffness * diagonal)
-        target, reach = ahead - stride * slope_ahead, stride * l1
-        new = target - np.minimum(np.maximum(target, -reach), reach)
-        new_slope = first_slope + centring.centred(times(centring.uncentred(new - start)))
+        step_size = 1 / (lipschitz * diagonal)
+        target, threshold = ahead - step_size * gradient_ahead, step_size * l1
+        new = target - np.minimum(np.maximum(target, -threshold), threshold)
+        new_gradient = first_gradient + centring.centred(times(centring.uncentred(new - start)))
         change = new - ahead
-        pull = change / stride
-        size = float(np.vdot(pull, change))
-        if np.vdot(change, new_slope - slope_ahead) > 1.01 * size:
-            stiffness *= 2  # the valley is narrower than we took it for
+        scaled_change = change / step_size
+        size = float(np.vdot(scaled_change, change))
+        if np.vdot(change, new_gradient - gradient_ahead) > 1.01 * size:
+            lipschitz *= 2  # the curvature is greater than the step size assumed
             continue
-        run = 0 if np.vdot(pull, new - x) < 0 else run + 1  # momentum that leads uphill is dropped
+        run = 0 if np.vdot(scaled_change, new - x) < 0 else run + 1  # momentum that leads uphill is dropped
         momentum = run / (run + 3)
-        ahead, slope_ahead = new + momentum * (new - x), new_slope + momentum * (new_slope - slope)
-        x, slope, first_size = new, new_slope, first_size or size * stiffness
-        if size * stiffness <= 1e-2 * first_size:
+        ahead, gradient_ahead = (
+            new + momentum * (new - x),
+            new_gradient + momentum * (new_gradient - gradient),
+        )
+        x, gradient, first_size = new, new_gradient, first_size or size * lipschitz
+        if size * lipschitz <= LEFT_OVER * first_size:
             break
     return centring.uncentred(x - start)

@@ -11,7 +11,7 @@ def lbfgs(objective: BlockedObjective, start: Point, tolerance: float | None) ->
     from scipy.optimize import minimize
 
     weights = start.weights
-    # L-BFGS starts out as if all columns curved alike, so stiff penalties are scaled away.
+    # L-BFGS starts out as if all columns curved alike, so strong penalties are scaled away.
     units = np.ones(1) if objective.l2 is None else np.sqrt(1 + 4 * objective.l2)
 
     def loss_and_gradient(flat: Floats) -> tuple[float, Floats]:

@@ -18,6 +18,8 @@ from pipeline.parallel import split
 Sparse = Any  # a SciPy CSR array; SciPy is slow to import, so small tables never touch it
 
 BLOCK_CELLS = 2**19  # a block of this many numbers is still in the cache when it is read again
+SPARSE_COST = 8  # a stored cell of a sparse product takes as long as this many of a dense one
+ARRAYS_PER_LOGIT = 8  # a block's logits, targets, errors and the like need the cache too
 FAR_ORIGIN = 1e5  # in a column's scales
 
 
@@ -67,7 +69,7 @@ class Matrix(Products):
             return np.asarray(weights @ self.dense.T)
         product: Floats = np.ascontiguousarray((self.sparse @ weights[..., self.split :].T).T)
         if self.split:
-            product += weights[..., : self.split] @ self.dense.T
+            product += weights[..., : self.split].dot(self.dense.T)  # @ is slow for a single column
         return product
 
     def transposed_times(self, values: Floats) -> Floats:
@@ -118,7 +120,7 @@ class Matrix(Products):
 
     def mostly_full(self) -> bool:
         """Whether BLAS on all the cells beats sparse algebra on the stored ones."""
-        return bool(self.rows * self.columns <= 8 * self.cells)
+        return bool(self.rows * self.columns <= SPARSE_COST * self.cells)
 
     def to_dense(self) -> Floats:
         if self.sparse is None:
@@ -136,10 +138,11 @@ class Matrix(Products):
         return Matrix(self.dense[rows], None if sparse is None else sparse[rows])
 
     def blocks(self, classes: int = 1) -> list[slice]:
-        """Cache-sized stretches of rows. Each yields a whole gradient, so wide data gets fewer."""
-        cells = self.cells + 8 * classes * self.rows  # the logits and their kin need cache too
+        """Cache-sized ranges of rows. Each yields a whole gradient, so wide data gets fewer."""
+        cells = self.cells + ARRAYS_PER_LOGIT * classes * self.rows
         count = min(cells // max(BLOCK_CELLS // 2, 2 * self.columns * classes), self.rows)
-        return split(self.rows, 1 if count < 2 else 2 * max(1, count // 4))
+        pairs = max(1, count // 4)  # an even number of blocks keeps two cores equally busy
+        return split(self.rows, 1 if count < 2 else 2 * pairs)
 
 
 @dataclass(frozen=True)
@@ -156,13 +159,13 @@ class Scaling:
         return bool((np.abs(self.shift) > FAR_ORIGIN * self.scale).any())
 
     def to_own_units(self, weights: Floats) -> tuple[Floats, Floats]:
-        """The slopes and the bias that give the same logits from the unscaled columns."""
+        """The weights and the bias that give the same logits from the unscaled columns."""
         weights = np.asarray(weights)
-        slopes = weights[..., self.bias :] / self.scale
-        return slopes, weights[..., 0] - slopes @ self.shift if self.bias else np.zeros(weights.shape[:-1])
+        own = weights[..., self.bias :] / self.scale
+        return own, weights[..., 0] - own @ self.shift if self.bias else np.zeros(weights.shape[:-1])
 
-    def from_own_units(self, slopes: Floats, bias: Floats) -> Floats:
-        return self.with_bias(bias + slopes @ self.shift, slopes * self.scale)
+    def from_own_units(self, own: Floats, bias: Floats) -> Floats:
+        return self.with_bias(bias + own @ self.shift, own * self.scale)
 
     def with_bias(self, first: Floats | float, rest: Floats) -> Floats:
         return np.concatenate([np.asarray(first)[..., None], rest], axis=-1) if self.bias else rest
@@ -176,8 +179,8 @@ class Scaled(Products):
         self.rows, self.columns = raw.rows, raw.columns + scaling.bias
 
     def times(self, weights: Floats) -> Floats:
-        slopes, bias = self.scaling.to_own_units(weights)
-        product = self.raw.times(slopes)
+        own, bias = self.scaling.to_own_units(weights)
+        product = self.raw.times(own)
         product += bias[..., None]
         return product
 

@@ -53,15 +53,22 @@ def full_newton(
     if choice.exact_hessian_pays(objective):
         solution = newton(objective, start, Exact(objective), tolerance or choice.BEFORE_EXACT_STEP)
         return _or_carefully(objective, solution, tolerance)
-    stop = tolerance or choice.default_tolerance(objective, final)
-    if merged := merge_twins(objective):
-        first = merged.objective.at(merged.gather(start.weights))
-        solution = merged.scatter(
-            newton(merged.objective, first, Implicit(merged.objective, merged.twins), stop)
-        )
-    else:
-        solution = newton(objective, start, Implicit(objective), stop)
+    stop = tolerance or choice.default_tolerance(objective, final, by_products=True)
+    solution = _by_products(objective, start, stop)
+    if solution.last_move is None and objective.size <= choice.MOST_WEIGHTS:  # they were too slow, or stalled
+        reached = objective.at(solution.weights)
+        rest = newton(objective, reached, Exact(objective), tolerance or choice.BEFORE_EXACT_STEP)
+        solution = rest._replace(losses=solution.losses + rest.losses[1:])
     return _or_carefully(objective, solution, tolerance)
+
+
+def _by_products(objective: BlockedObjective, start: Point, tolerance: float) -> Solution:
+    budget, merged = choice.product_budget(objective), merge_twins(objective)
+    if merged is None:
+        return newton(objective, start, Implicit(objective, budget), tolerance)
+    start = merged.objective.at(merged.gather(start.weights))
+    curvature = Implicit(merged.objective, budget, merged.twins)
+    return merged.scatter(newton(merged.objective, start, curvature, tolerance))
 
 
 def usable_start(objective: BlockedObjective, guess: Floats | None) -> Point | None:
@@ -99,10 +106,12 @@ def newton(
                 return Solution(weights, losses, True, last_move=move)
             false_stops += 1
         there = _line_search(objective, here, move, predicted)
-        if there is None or (false_stops > MOST_FALSE_STOPS and not objective.careful):
+        if there is None:
             break
         here = there
         losses.append(here.loss)
+        if curvature.exhausted or (false_stops > MOST_FALSE_STOPS and not objective.careful):
+            break
     return Solution(here.weights, losses, False)
 
 

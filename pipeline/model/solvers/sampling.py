@@ -8,6 +8,9 @@ from pipeline.model.solvers.matrix import Matrix
 from pipeline.parallel import parallel_map
 
 ENOUGH = 40  # rows that a column needs in the sample for its curvature to be about right
+BALANCED = 0.6  # of the sample, at most, is set aside to be split evenly among the classes
+GLANCE_ROWS = 255  # enough to tell which columns mostly hold one value
+SELDOM = 0.1  # a column that varies less often than this in those rows is counted in full
 
 
 def sample(objective: BlockedObjective, rows: int) -> BlockedObjective:
@@ -20,7 +23,7 @@ def sample(objective: BlockedObjective, rows: int) -> BlockedObjective:
     picked, by_class = [], np.zeros(len(classes))
     for index, members in enumerate(map(np.flatnonzero, classes)):
         if len(members):  # a rare class holds as much curvature as all the rest
-            by_class[index] = min(1.0, max(rows / count, 0.6 * rows / len(classes) / len(members)))
+            by_class[index] = min(1.0, max(rows / count, BALANCED * rows / len(classes) / len(members)))
             picked.append(members[_evenly(len(members), by_class[index], random)])
 
     def chances(some: Ints) -> Floats:
@@ -50,9 +53,9 @@ def _evenly(count: int, chance: float, random: np.random.Generator) -> Ints:
 
 def _chances_for_rare_columns(X: Matrix, drawn: Matrix) -> Floats | None:
     """The chance that each row needs so that every column varies in enough rows; None if all do already."""
-    head = drawn.dense[:: max(1, drawn.rows // 255)]
+    head = drawn.dense[:: max(1, drawn.rows // GLANCE_ROWS)]
     usual = np.sort(head, axis=0)[len(head) // 2]
-    suspects = np.flatnonzero((head != usual).mean(axis=0) < 0.1 + ENOUGH / drawn.rows)
+    suspects = np.flatnonzero((head != usual).mean(axis=0) < SELDOM + ENOUGH / drawn.rows)
     rare = suspects[(drawn.dense[:, suspects] != usual[suspects]).sum(axis=0) < ENOUGH]
     thin = np.zeros(0, bool)
     if drawn.sparse is not None:
