@@ -72,6 +72,3 @@ def parallel_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
 
 def split(count: int, parts: int) -> list[slice]:
     return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
-
-
-spread = parallel_map

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -28,13 +27,6 @@ CONVERGED = 1e-8  # how far above the lowest loss gradient descent and L-BFGS ma
 NO_ROWS = 1e-10  # a class's part of the weight, if it is only rounding
 
 
-class _Start(Coefficients):
-    scaled: Floats
-
-    def __array__(self, dtype: object = None, copy: object = None) -> Floats:
-        return self.scaled
-
-
 @dataclass(frozen=True)
 class Fit:
     objective: BlockedObjective
@@ -54,10 +46,8 @@ class Fit:
         return self.objective.coefficients(self.solution.weights)
 
     @property
-    def start(self) -> Any:
-        start = _Start(*self.objective.coefficients(self.first_weights))
-        start.scaled = self.first_weights
-        return start
+    def start(self) -> Coefficients:
+        return self.objective.coefficients(self.first_weights)
 
     @property
     def converged(self) -> bool:
@@ -95,12 +85,8 @@ class Fit:
     def _mean_loss(self, weights: Floats) -> float:
         return self.objective.mean_loss(self.objective.logits(weights)) * self.objective.y_scale**2
 
-    line = coefficients
 
-
-def fit(
-    problem: Problem, settings: Settings, start: tuple[Floats, Floats] | None = None, final: bool = True
-) -> Fit:
+def fit(problem: Problem, settings: Settings, start: Coefficients | None = None, final: bool = True) -> Fit:
     """`start` is a guess at the answer: it may change the time taken, and nothing else. A fit that is not
     `final`, such as a validation fold's, works out no more than its predictions and `converged` need."""
     with one_blas_thread():
@@ -155,7 +141,7 @@ def _minimise(objective: BlockedObjective, settings: Settings, guess: Floats | N
     return lbfgs(objective, start, settings.tolerance)
 
 
-def _guess(objective: BlockedObjective, start: tuple[Floats, Floats] | None) -> Floats | None:
+def _guess(objective: BlockedObjective, start: Coefficients | None) -> Floats | None:
     """The start in the objective's units, if there is exactly one optimum for it to lead to. There may be
     many without l2, and there is none if a class has no rows."""
     if start is None or objective.l2 is None:
@@ -163,7 +149,7 @@ def _guess(objective: BlockedObjective, start: tuple[Floats, Floats] | None) -> 
     if objective.family.classes and np.minimum(objective.mean_y, 1 - objective.mean_y).min() < NO_ROWS:
         return None
     with np.errstate(all="ignore"):
-        guess = objective.weights_of(Coefficients(*start))
+        guess = objective.weights_of(start)
         return guess - _redundant(objective, guess)
 
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -25,9 +24,6 @@ class Inference:
     duplicates: list[list[int]]  # sets of columns of which one is a mix of the others; -1 is the bias
     covariance_factor: Floats | None = None  # F, shaped (any, *errors.shape): the covariance is F' F
     degrees_of_freedom: float | None = None  # of the residuals, for amounts: their intervals use Student's t
-
-    def __iter__(self) -> Any:
-        return iter((self.errors, self.duplicates))
 
 
 def infer(fit: Fit, rows: float) -> Inference:

@@ -6,7 +6,7 @@ per class and row, shape (classes, rows).
 
 import numpy as np
 
-from pipeline.arrays import Floats, Ints
+from pipeline.arrays import Floats
 
 
 def sigmoid(z: Floats) -> Floats:
@@ -39,29 +39,3 @@ def softmax_cross_entropy(z: Floats, y: Floats) -> Floats:
     z = z - z.max(axis=0)
     losses: Floats = np.log(np.exp(z).sum(axis=0)) - (y * z).sum(axis=0)
     return losses
-
-
-def targets(labels: Ints, classes: int) -> Floats:
-    """Class numbers as the 0s and 1s that the loss takes, in the shape of the logits."""
-    return np.asarray(labels == (1 if classes == 2 else np.arange(classes)[:, None]), np.float64)
-
-
-def expected(z: Floats) -> Floats:
-    """The probability of each target, in the shape of the logits."""
-    return sigmoid(z) if z.ndim == 1 else softmax(z)
-
-
-def row_losses(z: Floats, y: Floats) -> Floats:
-    return cross_entropy(z, y) if z.ndim == 1 else softmax_cross_entropy(z, y)
-
-
-def probabilities(z: Floats) -> Floats:
-    """One row per class, for two classes too."""
-    return np.stack([sigmoid(-z), sigmoid(z)]) if z.ndim == 1 else softmax(z)
-
-
-def decide(z: Floats, threshold: float = 0.5) -> Ints:
-    """The predicted class: the second of two if its probability reaches the threshold, else the likeliest."""
-    if z.ndim > 1:
-        return np.asarray(z.argmax(axis=0))
-    return np.asarray(z >= np.log(threshold / (1 - threshold)), np.int8)

@@ -1,15 +1,10 @@
 """A training set, and the objective that some settings make of it."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
-from pipeline import limits
 from pipeline.arrays import Floats, Ints
-from pipeline.errors import InputError, listed
-from pipeline.model.family import family_for
 from pipeline.model.outcomes import Outcomes
 from pipeline.model.scaling import learn_scaling
 from pipeline.model.settings import Settings
@@ -19,44 +14,12 @@ from pipeline.model.solvers.matrix import Matrix, Scaled
 WORKING_ROWS = 1000  # Newton's method and L-BFGS need only roughly standard units
 
 
-class Labels(NamedTuple):
-    """What is known of the training rows besides their features."""
-
-    codes: Ints  # class numbers from 0; of two classes, 1 is the positive one
-    classes: int
-    counts: Floats | None = None  # row weights: a row of weight 2 counts as two rows
-    groups: Ints | None = None  # rows that no fold may part
-
-    def take(self, rows: Ints) -> "Labels":
-        counts, groups = (None if part is None else part[rows] for part in (self.counts, self.groups))
-        return Labels(self.codes[rows], self.classes, counts, groups)  # type: ignore[arg-type]
-
-    @property
-    def total(self) -> float:
-        return len(self.codes) if self.counts is None else float(self.counts.sum())
-
-    @staticmethod
-    def check_classes(classes: Collection[object], target: str) -> None:
-        if len(classes) < 2:
-            found = f"only one class, {listed(classes)}" if len(classes) else "no labels"
-            raise InputError(f"{target} has {found}. Training needs rows of at least two classes.")
-        remedy = "This is a classifier: choose a column of labels, not of amounts."
-        limits.refuse_above(limits.CLASSES, len(classes), f"the number of classes in {target}", remedy)
-
-
 @dataclass(frozen=True)
 class Problem:
     X: Matrix
     outcomes: Outcomes
     preset: Floats  # each column's scale, or NaN where it is to be learned
     penalty_groups: Ints | None = None  # each column's group, which shares a penalty under `l2: auto`
-
-    def __init__(
-        self, X: Matrix, outcomes: Outcomes | Labels, preset: Floats, penalty_groups: Ints | None = None
-    ) -> None:
-        if isinstance(outcomes, Labels):
-            outcomes = Outcomes(outcomes.codes, family_for(outcomes.classes), *outcomes[2:])
-        vars(self).update(X=X, outcomes=outcomes, preset=preset, penalty_groups=penalty_groups)
 
     def take(self, rows: Ints) -> "Problem":
         return replace(self, X=self.X.take(rows), outcomes=self.outcomes.take(rows))

@@ -93,6 +93,3 @@ def _in_two_passes(column: Floats, weights: Floats | None) -> tuple[float, float
     offsets = column - origin
     middle = np.average(offsets, weights=weights)
     return origin + middle, np.sqrt(np.average((offsets - middle) ** 2, weights=weights))
-
-
-centre_and_spread = centre_and_scale

@@ -70,7 +70,6 @@ class BlockedObjective(Objective):
 
     def at(self, weights: Floats) -> Point:
         """The loss and the gradient, from one reading of each block."""
-        weights = np.asarray(weights)
 
         def visit(block: Objective) -> tuple[float, Floats]:
             with np.errstate(
@@ -101,7 +100,6 @@ class BlockedObjective(Objective):
         return np.concatenate(parallel_map(lambda block: block.logits(weights), self.blocks), axis=-1)
 
     def penalty(self, weights: Floats) -> float:
-        weights = np.asarray(weights)
         return super().penalty(weights) + self.l1_penalty(weights)
 
     def l1_penalty(self, weights: Floats) -> float:
@@ -157,10 +155,6 @@ class BlockedObjective(Objective):
     def shape(self) -> tuple[int, ...]:
         """Of the weights."""
         return (*self.family.shape, self.X.columns)
-
-    @property
-    def share(self) -> Floats:
-        return self.sample_weight
 
     def on_rows(self, rows: Ints, sample_weight: Floats) -> "BlockedObjective":
         return replace(self, X=self.X.take(rows), y=self.y[..., rows], sample_weight=sample_weight)

@@ -160,7 +160,6 @@ class Scaling:
 
     def to_own_units(self, weights: Floats) -> tuple[Floats, Floats]:
         """The weights and the bias that give the same logits from the unscaled columns."""
-        weights = np.asarray(weights)
         own = weights[..., self.bias :] / self.scale
         return own, weights[..., 0] - own @ self.shift if self.bias else np.zeros(weights.shape[:-1])
 
