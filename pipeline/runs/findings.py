@@ -15,6 +15,7 @@ from pipeline.metrics import METRICS
 from pipeline.model.fit import Coefficients, Fit
 from pipeline.model.inference import Z_95, infer, p_value
 from pipeline.options import State
+from pipeline.runs.contrasts import contrast_errors
 from pipeline.runs.examples import Example, score_examples
 from pipeline.runs.model import Model
 from pipeline.runs.notes import duplicate_notes, filter_notes, leak_notes, missing_value_notes, solver_notes
@@ -38,6 +39,8 @@ class Findings(State, frozen=True):
     accuracies: list[float] | None
     notes: list[str]
     examples: list[Example] = []
+    contrast_errors: list[list[float | None]] | None = None  # like `errors`, but see contrasts.py
+    degrees_of_freedom: float | None = None  # for amounts, whose intervals use Student's t
     rule: str | None = None  # the decision rule, unless it is the likeliest class
     amounts: bool = False  # then a weight is no log odds
 
@@ -121,6 +124,8 @@ def find_out(source: Source, study: Study, model: Model, design: Design, fit: Fi
         rule=model.rule.describe(model.target),
         amounts=not model.target.classes,
         examples=score_examples(source, model),
+        contrast_errors=contrast_errors(inference, design),
+        degrees_of_freedom=inference.degrees_of_freedom,
     )
     right = (
         METRICS["accuracy"].score(model.decide(fit.logits()), design.problem.outcomes)
