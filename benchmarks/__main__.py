@@ -6,7 +6,7 @@ from importlib import import_module
 
 from benchmarks.measure import ROOT
 
-SECTIONS = ("descent", "fits", "commands", "large", "growth", "quality")
+SECTIONS = ("descent", "fits", "commands", "report", "large", "growth", "quality")
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import Row, peer, pipeline, process, processes_in_turns, scratch, seconds, speed_row
+from benchmarks.measure import Row, peer, pipeline, process, processes_in_turns, scratch, speed_row
 
 SEVEN = """
 data: {train: data/raw/titanic/train.csv, test: data/raw/titanic/test.csv, id: PassengerId, target: Survived}
@@ -28,21 +28,6 @@ def rows() -> Iterator[Row]:
         whole = json.loads(ours.output)["features"][0]["log_loss"]["before"]
         assert abs(whole - float(theirs.output.split()[0])) < 0.005  # the folds differ
         yield speed_row("`ablate`, titanic-best", ours.seconds, theirs.seconds, "scikit-learn script", 5)
-
-        for config in ("titanic", "titanic-best"):
-            run = pipeline("run", f"configs/{config}.yaml", "--set")
-            plain, reported, pyplot = processes_in_turns(
-                [*run, "report=false"], [*run, "report=true"], ["-c", "import matplotlib.pyplot"]
-            )
-            added = reported.seconds - plain.seconds
-            yield Row(
-                f"Time that a report adds, {config}",
-                seconds(added),
-                f"{seconds(pyplot.seconds)} importing pyplot",
-                f"{added / pyplot.seconds:.1f} of it",
-                "at most 2",
-                added <= 2 * pyplot.seconds,
-            )
 
         first, *others = sorted(Path("runs").iterdir())
         for number in range(999 - len(others)):

@@ -6,10 +6,20 @@ from typing import TYPE_CHECKING
 from pipeline.errors import InputError, PipelineError
 
 if TYPE_CHECKING:
-    from pipeline.api import ablate, compare, load, prepare, run
+    from pipeline.api import ablate, compare, describe, load, prepare, run
     from pipeline.estimator import LogisticRegression
 
-__all__ = ["InputError", "LogisticRegression", "PipelineError", "ablate", "compare", "load", "prepare", "run"]
+__all__ = [
+    "InputError",
+    "LogisticRegression",
+    "PipelineError",
+    "ablate",
+    "compare",
+    "describe",
+    "load",
+    "prepare",
+    "run",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -10,6 +10,8 @@ from pipeline import stages
 from pipeline.config.source import Source, read_config
 from pipeline.config.write import flow
 from pipeline.evaluation import ablate as ablation
+from pipeline.inspection import tables
+from pipeline.inspection.describe import Description
 from pipeline.runs.compare import Comparison
 from pipeline.runs.compare import compare as compare_runs
 from pipeline.runs.record import find_folder
@@ -63,6 +65,13 @@ def ablate(config: ConfigLike, set: Overrides = ()) -> pd.DataFrame:
         }
         for feature, test, verdict in results
     )
+
+
+def describe(
+    data: ConfigLike | pd.DataFrame, target: str | None = None, test: tables.Table | None = None
+) -> Description:
+    """Look at a table, as a file or a DataFrame, or at a config's tables, before any model."""
+    return tables.describe(data, target, test)
 
 
 def _source(config: ConfigLike, settings: Overrides) -> Source:

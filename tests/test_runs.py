@@ -253,7 +253,7 @@ def test_users_text_stays_text_in_the_terminal_and_in_a_spreadsheet(cli):
     config = config_for({"[bold]c": ["=1+1", "\x1b[2Jx"] * 5, "y": [0, 1] * 5})
     Path("c.yaml").write_text(str(config))
     shown = cli("run", "c.yaml").out
-    assert "[bold]c==1+1" in shown and "\\x1b[2Jx" in shown and "\x1b" not in shown
+    assert "[bold]c" in shown and "=1+1" in shown and "\\x1b[2Jx" in shown and "\x1b" not in shown
     cli("prepare", "c.yaml", "--out", "p.csv")
     assert Path("p.csv").read_text().splitlines()[1] == "'=1+1,0"
 

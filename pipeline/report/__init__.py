@@ -1,1 +1,1 @@
-"""One page about a run, which works offline."""
+"""A run as one HTML page that works offline."""

@@ -1,101 +1,176 @@
-"""Pictures of the terms that no single weight describes: splines and bins."""
+"""The cards that show which columns matter, and how the prediction changes with each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from pipeline.arrays import Floats
-from pipeline.data.columns import number_column, pick, table_of, to_list, with_columns
-from pipeline.features.feature import Feature
-from pipeline.features.steps.bin import Bin
-from pipeline.features.terms import Spline
-from pipeline.report.canvas import COLOURS, Picture, new_axes, picture
-from pipeline.runs.model import Model
+from pipeline.data.columns import numbers, to_list
+from pipeline.data.target import Target
+from pipeline.errors import listed
+from pipeline.inspection.captions import (
+    by_movement,
+    curve_caption,
+    importance_text,
+    prediction_text,
+    split_caption,
+    subject,
+)
+from pipeline.inspection.effects import Curve, Effects
+from pipeline.inspection.wording import percent, value_text
+from pipeline.report.canvas import (
+    PALETTE,
+    SERIES,
+    Axis,
+    Chart,
+    Series,
+    axis_for,
+    chart,
+    new_axes,
+    series_for,
+    share_axis,
+)
 
-MOST = 12
-POINTS = 150
+MOST_RANKED = 20
+MOST_CURVES = 15
+MOST_MADE = 4  # features shown for one raw column
+MOST_LEVELS = 10
+HISTOGRAM_HEIGHT = 0.22  # of the chart
 
 
-def effects(model: Model) -> list[Picture]:
-    """Those that move the log odds most. They need no data: knots and edges are in the model."""
-    bins = {step.makes[0]: (step.column, state) for step, state in model.steps if isinstance(step, Bin)}
-    pairs = sorted(
-        zip(model.predictor.features, model.predictor.weights, strict=True),
-        key=lambda pair: -np.abs(pair[1]).max(),
-    )
-
-    def each() -> Iterator[Picture]:
-        for feature, weights in pairs:
-            reads = feature.term.reads
-            numeric = [name for name in reads if name not in feature.category_columns()]
-            if len(numeric) == 1 and any(isinstance(factor, Spline) for factor in feature.term.factors):
-                yield _curve(model, feature, numeric[0])
-            elif len(reads) == 1 and reads[0] in bins and feature.keys:
-                yield _bands(model, feature, weights, *bins[reads[0]])
-
-    return [found for _, found in zip(range(MOST), each(), strict=False)]
+class Ranked(NamedTuple):
+    column: str
+    size: str
+    share: float  # of the largest
+    shown_by: str  # the features that stand in for its curve, if any do
 
 
-def _curve(model: Model, feature: Feature, column: str) -> Picture:
-    """With whatever else the model makes of the same columns, such as a straight line."""
-    knots = next(state.knots for factor, state in feature.factors if isinstance(factor, Spline))
-    x = np.interp(np.linspace(0, len(knots) - 1, POINTS), np.arange(len(knots)), knots)
-    grid, keys = table_of({column: number_column(x)}, POINTS), feature.keys
-    alike = [
-        pair
-        for pair in zip(model.predictor.features, model.predictor.weights, strict=True)
-        if set(pair[0].term.reads) <= set(feature.term.reads)
-    ]
-    commonest = np.argsort(feature.counts[: len(keys[0])])[::-1] if keys else np.zeros(1, int)
-    cells, pushes = np.sort(commonest[: len(COLOURS)]), []
-    if not len(cells):
-        return picture(new_axes(column, ""), f"Effect of {feature.term.label}", "All its levels are pooled.")
-    for cell in cells:
-        rows = with_columns(
-            grid,
-            {
-                name: pick(key, np.full(POINTS, cell))
-                for name, key in zip(feature.category_columns(), keys, strict=True)
-            },
+class Level(NamedTuple):
+    label: str
+    share: str  # of the rows
+    dots: list[tuple[str, str, str]]  # colour, place and text
+
+
+class Card(NamedTuple):
+    column: str
+    definition: str
+    subtitle: str
+    legend: Sequence[Series]
+    caption: str
+    axis: Axis
+    chart: Chart | None  # a line; or else:
+    levels: list[Level]
+    left_out: int
+
+
+class _Lines(NamedTuple):
+    """What one card draws of a curve."""
+
+    curve: Curve
+    subtitle: str
+    series: list[Series]
+    predictions: Floats  # (series, values)
+    caption: list[str]
+
+
+def ranking(effects: Effects) -> list[Ranked]:
+    target, largest = effects.model.target, max(effects.ranking.values(), default=0) or 1
+    return [
+        Ranked(
+            name,
+            importance_text(target, size),
+            size / largest,
+            listed([made for made in effects.shown_by(name) if made != name], MOST_MADE),
         )
-        pushes.append(np.atleast_2d(sum(other.block(rows).contribution(own) for other, own in alike)))
-    lines = (pushes - np.mean(pushes, axis=(0, 2), keepdims=True)).reshape(-1, POINTS)
-    cell_names = feature.cell_names()
-    names = [f"{cell_names[cell]} {label}".strip() for cell in cells for label in _outputs(model)]
-    axes = new_axes(column, "push on the log odds")
-    axes.plot(x, np.transpose(lines[: len(COLOURS)]))
-    widest = int(np.argmax(np.ptp(lines, axis=1)))
-    whose = f" of {names[widest]}" if names[widest] else ""
-    reading = (
-        f"All else equal, the odds{whose} are highest at {x[lines[widest].argmax()]:.4g} and lowest "
-        f"at {x[lines[widest].argmin()]:.4g}."
+        for name, size in list(effects.ranking.items())[:MOST_RANKED]
+    ]
+
+
+def cards(effects: Effects, without: Sequence[str]) -> list[Card]:
+    """In the order of the ranking, and all on one axis so that their sizes can be compared."""
+    names = dict.fromkeys(
+        shown
+        for name, size in effects.ranking.items()
+        for shown in effects.shown_by(name)[:MOST_MADE]
+        if size and shown not in without
     )
-    return picture(
-        axes, f"Effect of {feature.term.label}", reading, names[: len(COLOURS)] if len(names) > 1 else None
+    target = effects.model.target
+    curves = [effects.curve(name, MOST_LEVELS) for name in list(names)[:MOST_CURVES]]
+    drawn = [lines for curve in curves for lines in _lines(curve, target)]
+    if not drawn:
+        return []
+    everything = np.concatenate([lines.predictions.ravel() for lines in drawn])
+    low, high = float(everything.min()), float(everything.max())
+    if target.classes:
+        axis = share_axis(1 if high > 0.5 else 1.15 * high)
+    else:
+        axis = axis_for(low - 0.2 * (high - low), high + 0.05 * (high - low))
+    return [_card(lines, effects, axis) for lines in drawn]
+
+
+def _lines(curve: Curve, target: Target) -> Iterator[_Lines]:
+    """A split shares the card of a single line. With a line for each class, it gets a card of its own."""
+    outputs, split = by_movement(curve, target), curve.split
+    first, caption = outputs[0], curve_caption(curve, target)
+    bands = series_for([f"{split.column}: {band.label}" for band in split.bands]) if split else []
+    by_band = split.predictions[:, first] if split else np.empty((0, len(curve.grid.values)))
+    if len(outputs) == 1:
+        series = [Series("ink" if split else SERIES[0], "all rows"), *bands]
+        predictions = np.vstack([curve.predictions[first], by_band])
+        yield _Lines(
+            curve, subject(target, first), series, predictions, caption + split_caption(curve, target)
+        )
+        return
+    shown = sorted(outputs[: len(SERIES)])
+    series = series_for([f"{target.name} = {target.classes[output]}" for output in shown])
+    yield _Lines(curve, "the probability of each class", series, curve.predictions[shown], caption)
+    if split:
+        caption = [caption[0], *split_caption(curve, target)]
+        yield _Lines(curve, subject(target, first), bands, by_band, caption)
+
+
+def _card(lines: _Lines, effects: Effects, axis: Axis) -> Card:
+    column, grid = lines.curve.column, lines.curve.grid
+    subtitle = lines.subtitle.removeprefix("the ")
+    return Card(
+        column,
+        "" if column in effects.lineage.raw else effects.lineage[column].definition,
+        subtitle,
+        lines.series if len(lines.series) > 1 else (),
+        " ".join(lines.caption),
+        axis,
+        _line_chart(lines, axis, subtitle) if grid.edges else None,
+        [] if grid.edges else _levels(lines, axis, effects.model.target),
+        grid.left_out,
     )
 
 
-def _bands(model: Model, feature: Feature, weights: Floats, column: str, edges: list[float]) -> Picture:
-    step, state = next(
-        fitted for fitted in model.steps if isinstance(fitted.step, Bin) and fitted.state is edges
+def _line_chart(lines: _Lines, y: Axis, y_label: str) -> Chart:
+    grid = lines.curve.grid
+    x = numbers(grid.values)[: grid.points]
+    axes = new_axes(axis_for(grid.edges[0], grid.edges[-1], whole=not (x % 1).any()), y)
+    heights = y.low + (y.high - y.low) * HISTOGRAM_HEIGHT * grid.shares / grid.shares.max()
+    axes.stairs(
+        heights, grid.edges, baseline=y.low, fill=True, color=PALETTE["faint"], alpha=0.5, linewidth=0
     )
-    margin = (edges[-1] - edges[0]) / len(edges) or abs(edges[0]) / 2 or 1
-    bounds = np.array([edges[0] - margin, *edges, edges[-1] + margin])
-    made = step.apply(state, table_of({column: number_column(bounds[1:])}, len(bounds) - 1))
-    lines = np.atleast_2d(feature.block(table_of({**made}, len(bounds) - 1)).contribution(weights))
-    axes = new_axes(column, "push on the log odds")
-    for line in lines[: len(COLOURS)]:
-        axes.plot(bounds, np.append(line[0], line) - line.mean(), drawstyle="steps-pre")
-    widest, bands = int(np.argmax(np.ptp(lines, axis=1))), to_list(next(iter(made.values())))
-    high, low = (bands[at].partition(": ")[2] for at in (lines[widest].argmax(), lines[widest].argmin()))
-    whose = f" of {_outputs(model)[widest]}" if len(lines) > 1 else ""
-    return picture(
-        axes,
-        f"Effect of {feature.term.label}",
-        f"All else equal, the odds{whose} are highest for {column} {high}, and lowest for {low}.",
-        _outputs(model)[: len(COLOURS)] if len(lines) > 1 else None,
-    )
+    for series, predictions in zip(lines.series, lines.predictions, strict=True):
+        axes.plot(x, predictions[: grid.points], color=PALETTE[series.colour], clip_on=False)
+    return chart(axes, lines.curve.column, y_label)
 
 
-def _outputs(model: Model) -> list[str]:
-    return model.target.outputs or [""]
+def _levels(lines: _Lines, axis: Axis, target: Target) -> list[Level]:
+    grid = lines.curve.grid
+    return [
+        Level(
+            value_text(value),
+            percent(share),
+            [
+                (series.colour, axis.place(prediction), prediction_text(target, prediction))
+                for series, prediction in zip(lines.series, predictions, strict=True)
+            ],
+        )
+        for value, share, predictions in zip(
+            to_list(grid.values), grid.shares, lines.predictions.T, strict=True
+        )
+    ]

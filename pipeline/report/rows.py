@@ -1,137 +1,102 @@
-"""The tables that need the data itself: who is got wrong, and what was missing."""
+"""The parts of the page that show the data itself: the worst mistakes, and each column."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
+import pandas as pd
 
+from pipeline.config.write import entry
 from pipeline.data.columns import pick, to_list
+from pipeline.data.names import match_name
 from pipeline.data.predictions import Predictions
 from pipeline.evaluation.study import Study
-from pipeline.features.keys import distinct_rows
-from pipeline.features.steps.fill import Fill
-from pipeline.options import as_written
-from pipeline.runs.explain import shown
+from pipeline.features.expressions.parse import reference
+from pipeline.inspection.describe import Description
+from pipeline.inspection.lineage import Lineage
+from pipeline.inspection.mistakes import worst_rows
+from pipeline.inspection.summaries import column_summary, rate_texts
+from pipeline.inspection.wording import amount, percent, shortened, value_text
 from pipeline.runs.model import Model
 
-MOST_LEVELS = 15
-MOST_GROUPS = 12
-MOST_MISTAKES = 10
-MOST_COLUMNS = 8
+MOST_MISTAKES = 8
+MOST_CELLS = 24  # of one mistaken row
+MOST_LETTERS = 200  # of one cell
+MOST_COLUMNS = 90  # to describe
 
 
-def columns_read(model: Model, study: Study) -> list[str]:
-    return list(
-        dict.fromkeys(
-            study.prepared.name_of(name)
-            for feature in model.predictor.features
-            for name in feature.term.reads
+class Mistake(NamedTuple):
+    name: str  # as `explain` takes it
+    verdict: str
+    cells: list[tuple[str, str, bool]]  # column, value, and whether the model reads it
+
+
+class ColumnCard(NamedTuple):
+    name: str
+    summary: str
+    treatment: str  # of missing values
+    levels: list[tuple[str, float, str, list[str]]]  # label, share, that share in words, the target's rates
+
+
+def mistakes(model: Model, study: Study, predictions: Predictions, ranked: list[str]) -> list[Mistake]:
+    """Of a wide table, they show the most important columns, and as many of those that are not used."""
+    train, target, rows = study.dataset.train, model.target, worst_rows(predictions, study, MOST_MISTAKES)
+    id_name = model.schema.id and match_name(model.schema.id, train.table.columns)
+    unused = [name for name in train.table.columns if name not in ranked and name != id_name]
+    unused = unused[: max(MOST_CELLS // 2, MOST_CELLS - len(ranked))]
+    chosen = {*ranked[: MOST_CELLS - len(unused)], *unused}
+    values = {name: to_list(pick(train.table[name], rows)) for name in train.table.columns if name in chosen}
+    worst = predictions.take(rows)
+    actual, predicted = (
+        to_list(target.decode(each)) for each in (study.outcomes.values[rows], worst.decided)
+    )
+    found = []
+    for at, row in enumerate(rows.tolist()):
+        if target.classes:
+            chance = percent(worst.probabilities[worst.decided[at], at])
+            verdict = f"is {actual[at]}; predicted {predicted[at]}, at {chance}"
+        else:
+            verdict = f"is {amount(actual[at], 4)}; predicted {amount(predicted[at], 4)}"
+        cells = [
+            (name, shortened(value_text(own[at]), MOST_LETTERS), name in ranked)
+            for name, own in values.items()
+        ]
+        name = str(row + 1 if train.ids is None else train.ids.iloc[row])
+        found.append(Mistake(name, f"{target.name} {verdict}", cells))
+    return found
+
+
+def column_cards(description: Description, treatments: dict[str, str]) -> list[ColumnCard]:
+    levels = description.telling_levels
+    cards = []
+    for column in description.columns.head(MOST_COLUMNS).to_dict("records"):
+        name, own = column["column"], levels[levels["column"] == column["column"]]
+        is_missing = column["missing"] or column.get("test_missing", 0) > 0
+        rates = rate_texts(own[description.rates])
+        rows = [
+            (shortened(level, MOST_LETTERS), share, percent(share), texts)
+            for level, share, texts in zip(own["level"], own["share"], rates, strict=True)
+        ]
+        cards.append(
+            ColumnCard(name, column_summary(column), treatments.get(name, "") if is_missing else "", rows)
         )
-    )
+    return cards
 
 
-def errors_by_group(model: Model, study: Study, predictions: Predictions) -> dict[str, Any] | None:
-    """The groups that hold the most mistakes beyond their share."""
-    wrong = predictions.decided != study.outcomes.values
-    found: list[dict[str, Any]] = []
-    for name in columns_read(model, study):
-        column = study.table[name]
-        if column[:2000].nunique() > MOST_LEVELS:
-            continue
-        (levels,), groups = distinct_rows([column], sort=True)
-        if 1 < len(levels) <= MOST_LEVELS:
-            for level, rows, errors in zip(
-                to_list(levels), np.bincount(groups), np.bincount(groups, wrong), strict=True
-            ):
-                found.append(
-                    {
-                        "name": f"{name} = {shown(level)}",
-                        "rows": rows,
-                        "rate": errors / rows,
-                        "excess": errors - rows * wrong.mean(),
-                    }
-                )
-    found = [group for group in found if group["excess"] >= 1]
-    if not found:
-        return None
-    chosen = sorted(found, key=lambda group: -group["excess"])[:MOST_GROUPS]
-    reading = (
-        f"{chosen[0]['name']} is wrong {chosen[0]['rate']:.0%} of the time, against "
-        f"{wrong.mean():.0%} overall: a place to look for a new feature."
-    )
-    return {"groups": chosen, "reading": reading}
-
-
-def mistakes(model: Model, study: Study, predictions: Predictions) -> dict[str, Any] | None:
-    codes, classes, ids = study.outcomes.values, model.target.classes, study.dataset.train.ids
-    predicted = predictions.decided
-    wrong = np.flatnonzero(predicted != codes)
-    sureness = predictions.probabilities[predicted[wrong], wrong]
-    order = np.argsort(-sureness, kind="stable")[:MOST_MISTAKES]
-    names = columns_read(model, study)[:MOST_COLUMNS]
-    values = [to_list(pick(study.table[name], wrong[order])) for name in names]
-    rows = [
-        [
-            row + 1 if ids is None else ids[row],
-            classes[codes[row]],
-            classes[predicted[row]],
-            f"{sure:.1%}",
-            *(shown(column[at]) for column in values),
-        ]
-        for at, (row, sure) in enumerate(zip(wrong[order].tolist(), sureness[order], strict=True))
-    ]
-    return (
-        {
-            "header": ["row" if ids is None else model.schema.id, "label", "predicted", "sure", *names],
-            "rows": rows,
-        }
-        if rows
-        else None
-    )
-
-
-def missing_values(model: Model, study: Study) -> list[list[Any]]:
-    """For each column that has gaps before or after the steps: how many, and what stood in."""
-    tables = [
-        (study.dataset.train.table, study.table),
-        *([(study.dataset.test.table, study.test)] if study.dataset.test else []),
-    ]
-    remedies: dict[str, str] = {}
-    for feature in model.predictor.features:
-        for name in feature.category_columns():
-            seen = study.table[study.prepared.name_of(name)].isna().any()
-            remedies[study.prepared.name_of(name)] = "a level of its own" if seen else "an average effect"
-        if feature.term.key == "missing":
-            remedies.setdefault(
-                study.prepared.name_of(feature.term.reads[0]), f"the term {feature.term.label}"
-            )
-        for name, median in feature.medians.items():
-            column = study.prepared.name_of(name)
-            if any(table is not None and table[column].isna().any() for _, table in tables):
-                remedies[column] = f"the training median, {median:.6g}"
-    for step, state in model.steps:
-        if isinstance(step, Fill):
-            value = shown(state.overall)
-            how = (
-                f"the {step.filling} by {', '.join(step.by)}"
-                if step.by
-                else f"the {step.filling}, {value}"
-                if step.learns
-                else as_written(step.filling)
-            )
-            remedies[study.prepared.name_of(step.column)] = f"filled with {how}"
-    rows = []
-    for name in dict.fromkeys([*model.schema.types, *remedies]):
-        counts = [
-            int((raw if name in raw.columns or ready is None else ready)[name].isna().sum())
-            for raw, ready in tables
-        ]
-        if any(counts):
-            rows.append(
-                [
-                    name,
-                    f"{counts[0]:,} ({counts[0] / study.rows:.0%})",
-                    *(f"{count:,}" for count in counts[1:]),
-                    remedies.get(name, "left to the steps that read it"),
-                ]
-            )
-    return rows
+def missing_tip(model: Model, lineage: Lineage, columns: pd.DataFrame) -> dict[str, Any] | None:
+    """How to let a missing number count. It must be marked before any step fills it."""
+    numbers = columns[(columns["type"] == "number") & columns["missing"].between(0.01, 0.99)]
+    marked = {term.label for term in model.predictor.terms}
+    marked |= {origin.definition for origin in lineage.origins.values()}
+    for name in numbers.sort_values("missing", ascending=False)["column"]:
+        feature, expression = f"{name}Missing", f"is_missing({reference(name)})"
+        is_marked = expression in marked or (f"missing({name})" in marked and not lineage[name].steps)
+        if (
+            name in model.columns
+            and not is_marked
+            and not match_name(feature, [*lineage.origins, *columns["column"]])
+        ):
+            return {
+                "column": name,
+                "step": entry({"derive": {feature: expression}}),
+                "feature": entry(feature),
+            }
+    return None

@@ -212,6 +212,12 @@ class Run:
         """Each feature's contribution to one row's log odds. The column sums to those log odds."""
         return tables.contributions(self.explanation(row_id))
 
+    def effects(self, column: str | None = None) -> pd.DataFrame:
+        """The mean prediction with a column set to each of some values; by default, for every column."""
+        from pipeline.inspection.effects import effects_table
+
+        return effects_table(self, column)
+
     def report(self) -> Path:
         """Write report.html into the run folder."""
         from pipeline.report.page import write_report

@@ -1,0 +1,88 @@
+"""The command that shows how a run's prediction changes with each column."""
+
+from typing import TYPE_CHECKING
+
+from click import argument
+
+from pipeline.cli.app import RUN_HELP, app, with_json
+from pipeline.cli.console import show, show_json, table
+from pipeline.cli.prose import paragraph
+from pipeline.runs.record import find_folder
+
+if TYPE_CHECKING:
+    from pipeline.inspection.effects import Curve, Effects
+
+MOST_COLUMNS = 15
+MOST_CLASSES = 6  # side by side in 80 columns
+
+
+@app.command(epilog=RUN_HELP)
+@argument("run", default="latest")
+@argument("column", required=False)
+@with_json
+def effects(run: str, column: str | None, json: bool) -> None:
+    """Show how the prediction changes with a column.
+
+    With no COLUMN, rank all the columns that the model reads.
+    """
+    from pipeline.inspection.effects import Effects, curve_rows
+    from pipeline.runs.run import Run
+
+    saved = Run(find_folder(run))
+    asked = Effects.of(saved)
+    if json:
+        rows = curve_rows(asked.curves(column), saved.model.target.classes)
+        ranking = {} if column else asked.ranking
+        show_json(
+            {
+                "run": saved.id,
+                "rows": len(asked.probe.table),
+                "ranking": [{"column": name, "importance": size} for name, size in ranking.items()],
+                "effects": [row for row in rows if row["value"] is not None],
+                "missing": [row for row in rows if row["value"] is None],
+            }
+        )
+        return
+    if column is None:
+        _show_ranking(asked)
+    else:
+        for curve in asked.curves(column):
+            _show_curve(curve, asked)
+    paragraph(
+        f"Each figure is the final model's mean prediction for {len(asked.probe.table):,} training rows, "
+        "with the column set to that value in all of them."
+    )
+
+
+def _show_ranking(asked: "Effects") -> None:
+    from pipeline.inspection.captions import curve_caption, importance_meaning, importance_text
+
+    target, rows = asked.model.target, []
+    for name, size in list(asked.ranking.items())[:MOST_COLUMNS]:
+        shown = asked.shown_by(name)
+        effect = (
+            curve_caption(asked.curve(name), target)[0] if shown == [name] else f"Through {', '.join(shown)}."
+        )
+        rows.append((name, importance_text(target, size), effect))
+    table(["column", "moves by", "effect"], rows, "<><")
+    more = f" These are the first {len(rows)} of {len(asked.ranking)}." * (len(rows) < len(asked.ranking))
+    paragraph(f"Moves by: {importance_meaning(target)}.{more} Name a column to see all its values.")
+
+
+def _show_curve(curve: "Curve", asked: "Effects") -> None:
+    from pipeline.data.columns import to_list
+    from pipeline.inspection.captions import by_movement, curve_caption, prediction_text, split_caption
+    from pipeline.inspection.wording import value_text
+
+    target = asked.model.target
+    if curve.column not in asked.lineage.raw:
+        paragraph(f"{curve.column} is made by {asked.lineage[curve.column].definition}")
+    outputs = sorted(by_movement(curve, target)[:MOST_CLASSES])
+    header = [f"P({target.classes[output]})" for output in outputs] if target.classes else [target.name]
+    rows = [
+        (value_text(value), *(prediction_text(target, prediction) for prediction in predictions))
+        for value, predictions in zip(to_list(curve.grid.values), curve.predictions[outputs].T, strict=True)
+    ]
+    table([curve.column, *header], rows, "<" + ">" * len(header))
+    paragraph(" ".join(curve_caption(curve, target) + split_caption(curve, target)))
+    show()

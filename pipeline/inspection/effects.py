@@ -1,0 +1,176 @@
+"""How the prediction changes with one raw column: its partial dependence.
+
+The column is set to each value of a grid in a sample of the training rows, the steps are run, and the
+predictions are averaged. So whatever is made from the column changes with it, in any kind of model.
+"""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from pipeline.arrays import Floats, Ints
+from pipeline.data.columns import kind_of, pick, table_of, to_list
+from pipeline.data.names import match_name
+from pipeline.errors import InputError, listed, quoted, suggest
+from pipeline.features.prepare import apply_steps
+from pipeline.features.terms import OneHot
+from pipeline.inspection.bands import Band, banding
+from pipeline.inspection.grid import MOST_LEVELS, Grid, grid_for, is_open_ended
+from pipeline.inspection.interaction import Split, strongest_split
+from pipeline.inspection.lineage import Lineage
+from pipeline.inspection.probe import PROBE_ROWS, Probe
+from pipeline.inspection.sample import SURVEY_ROWS, sample_of
+from pipeline.runs.model import Model
+from pipeline.runs.run import Run
+
+SPLIT_LEVELS, SPLIT_BANDS = 4, 3  # more curves than this cannot be told apart in one small chart
+
+
+class Curve(NamedTuple):
+    column: str  # raw, or else made from a raw column that has no grid
+    grid: Grid
+    predictions: Floats  # (outputs, values): each class's mean probability, or the mean amount
+    split: Split | None
+
+
+class Effects:
+    def __init__(self, model: Model, raw: pd.DataFrame, weights: Floats | None) -> None:
+        self.model, self.header = model, list(raw.columns)
+        self.lineage = Lineage(model.columns, [step for step, _ in model.steps], model.target.classes)
+        used = table_of({name: raw[name] for name in model.columns}, len(raw))
+        self.survey = sample_of(used, weights, SURVEY_ROWS)
+        sample = sample_of(self.survey.table, self.survey.weights, PROBE_ROWS)
+        self.probe = Probe(model.expected, sample.table, sample.weights)
+        self._probed = sample.rows  # among those of the survey
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        return cls(run.model, run.study.dataset.train.table, run.study.outcomes.weights)
+
+    @cached_property
+    def ranking(self) -> dict[str, float]:
+        """The raw columns, the most important first."""
+        return self.probe.importances()
+
+    def shown_by(self, column: str) -> list[str]:
+        """The column itself; or, if a grid of it would mean nothing, the features made from it."""
+        read = dict.fromkeys(
+            self.lineage.name_of(name) for term in self.model.predictor.terms for name in term.reads
+        )
+        made = [
+            name for name in read if name not in self.lineage.raw and column in self.lineage[name].sources
+        ]
+        # What is made from one other of them alone, such as its bands, is already in that one's curve.
+        made = [name for name in made if not any(self._is_made_from_only(name, other) for other in made)]
+        is_label = kind_of(self.survey.table[column]) == "text" or self._is_code(column)
+        if not (made and is_label and is_open_ended(self.survey.table[column], self.survey.weights)):
+            return [column]
+        return [column, *made] if column in read else made
+
+    def curve(self, column: str, most_levels: int = MOST_LEVELS) -> Curve:
+        probe, values = self.probe, self.survey.table
+        if column not in self.lineage.raw:
+            probe, values = self._probe_after(column), self._prepared
+        grid = grid_for(values[column], self.survey.weights, self._is_code(column), most_levels)
+        predictions = probe.with_each(column, grid.values)
+        others = {
+            name: bands
+            for name, bands in self._bands.items()
+            if not (self.lineage.depends(name, column) or self.lineage.depends(column, name))
+        }
+        split = strongest_split(predictions, self._logits(predictions), probe.weights, others)
+        return Curve(column, grid, np.average(predictions, axis=-1, weights=probe.weights), split)
+
+    def curves(self, column: str | None = None) -> list[Curve]:
+        """Of one column, raw or made, or else of every raw column in the order of the ranking."""
+        names = list(self.ranking) if column is None else [self._named(column)]
+        shown = (
+            each for name in names for each in (self.shown_by(name) if name in self.lineage.raw else [name])
+        )
+        return [self.curve(name) for name in dict.fromkeys(shown)]
+
+    def _named(self, column: str) -> str:
+        if name := match_name(column, self.lineage.raw) or match_name(column, self._prepared.columns):
+            return name
+        if match_name(column, self.header):
+            raise InputError(
+                f"the model does not read {quoted(column)}, so it has no effect. "
+                f"Choose from: {listed(self.lineage.raw, 20)}."
+            )
+        raise InputError(f"no column {quoted(column)}. {suggest(column, self._prepared.columns)}")
+
+    def _is_made_from_only(self, name: str, other: str) -> bool:
+        return self.lineage[name].ancestors == {other, *self.lineage[other].ancestors} and name != other
+
+    def _is_code(self, column: str) -> bool:
+        """Whether the model only ever asks which value it is, and never how large."""
+        for factor in (factor for term in self.model.predictor.terms for factor in term.factors):
+            for name in map(self.lineage.name_of, factor.columns):
+                if name == column and not self.lineage[name].steps:
+                    measured = not isinstance(factor, OneHot)
+                elif column in self.lineage.raw:
+                    measured = column in self.lineage[name].measured
+                else:
+                    measured = self.lineage.depends(name, column)
+                if measured:
+                    return False
+        return True
+
+    def _probe_after(self, column: str) -> Probe:
+        """For a made column: the rows as its last step leaves them, and the rest of the model."""
+        steps, last = self.model.steps, self.lineage[column].steps[-1]
+        done = 1 + max(at for at, (step, _) in enumerate(steps) if step is last)
+        rest = replace(self.model, steps=steps[done:])
+        return Probe(rest.expected, apply_steps(steps[:done], self.probe.table), self.probe.weights)
+
+    def _logits(self, predictions: Floats) -> Floats:
+        """The scale on which a model without interactions is a plain sum."""
+        if not self.model.target.classes:
+            return np.log1p(np.maximum(predictions, 0)) if self.model.target.log else predictions
+        logs = np.log(np.maximum(predictions, np.finfo(float).tiny))
+        return np.asarray(logs - logs.mean(axis=0))
+
+    @cached_property
+    def _prepared(self) -> pd.DataFrame:
+        return self.model.prepare(self.survey.table)
+
+    @cached_property
+    def _bands(self) -> dict[str, tuple[list[Band], Ints]]:
+        """The columns that may split a curve, and each sampled row's band in them."""
+        found = {}
+        for name in dict.fromkeys(name for column in self.lineage.raw for name in self.shown_by(column)):
+            column = pick(
+                (self.survey.table if name in self.lineage.raw else self._prepared)[name], self._probed
+            )
+            cut = banding(name, column, self.probe.weights, SPLIT_LEVELS, SPLIT_BANDS)
+            found[name] = cut.bands, cut.codes(column)
+        return found
+
+
+def effects_table(run: Run, column: str | None = None) -> pd.DataFrame:
+    """What `effects --json` holds. The last row of a column that has missing values is for those."""
+    rows = curve_rows(Effects.of(run).curves(column), run.model.target.classes)
+    return pd.DataFrame(rows)
+
+
+def curve_rows(curves: list[Curve], classes: list[str]) -> list[dict[str, Any]]:
+    """One for each value and, if there are more than two, each class."""
+    return [
+        {
+            "column": curve.column,
+            "value": value,
+            **({"class": classes[output]} if len(classes) > 2 else {}),
+            "prediction": float(curve.predictions[output, at]),
+        }
+        for curve in curves
+        for at, value in enumerate(to_list(curve.grid.values))
+        for output in outputs_shown(classes)
+    ]
+
+
+def outputs_shown(classes: list[str]) -> list[int]:
+    """Of two classes, the positive one says it all."""
+    return [1] if len(classes) == 2 else list(range(max(len(classes), 1)))

@@ -1,0 +1,54 @@
+"""Ask a model what it predicts for rows in which one column is changed. Any kind of model can answer."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pipeline.arrays import Floats
+from pipeline.data.columns import pick, stack, take_rows, with_columns
+
+PROBE_ROWS = 1_000  # a mean probability is then right to about a point
+SWAPS = 4_000  # for each column that is ranked
+RANKED_AT_ONCE = 10  # columns; each call to the model has a fixed cost, and its rows take memory
+
+
+@dataclass(frozen=True)
+class Probe:
+    predict: Callable[[pd.DataFrame], Floats]  # (classes, rows) probabilities, or (1, rows) amounts
+    table: pd.DataFrame
+    weights: Floats
+
+    def with_each(self, name: str, values: pd.Series) -> Floats:
+        """The predictions with the column set to each value in every row: (outputs, values, rows)."""
+        places = np.repeat(np.arange(len(values)), len(self.table))
+        return self._with_columns({name: pick(values, places)}, len(values))[:, 0]
+
+    def importances(self) -> dict[str, float]:
+        """For each column, how far the prediction moves on average when a row gets another row's value.
+
+        The largest comes first. For classes, the distance is the probability that changes class."""
+        rows, names = len(self.table), list(self.table.columns)
+        copies = -(-SWAPS // rows)
+        donors = np.random.default_rng(0).choice(rows, copies * rows, p=self.weights / self.weights.sum())
+        unchanged = self.predict(self.table)
+        found: dict[str, float] = {}
+        for start in range(0, len(names), RANKED_AT_ONCE):
+            swapped = {name: pick(self.table[name], donors) for name in names[start : start + RANKED_AT_ONCE]}
+            moves = np.abs(self._with_columns(swapped, copies) - unchanged[:, None, None])
+            distances = moves[0] if len(moves) == 1 else moves.sum(axis=0) / 2
+            means = np.average(distances.mean(axis=1), axis=1, weights=self.weights)
+            found |= dict(zip(swapped, means.tolist(), strict=True))
+        return dict(sorted(found.items(), key=lambda pair: -pair[1]))
+
+    def _with_columns(self, changes: Mapping[str, pd.Series], copies: int) -> Floats:
+        """One change at a time, each to so many copies of the rows: (outputs, changes, copies, rows)."""
+        rows = len(self.table)
+        tiled = np.tile(np.arange(rows), copies)
+        columns = {}
+        for name, new in changes.items():
+            old = pick(self.table[name], tiled) if len(changes) > 1 else new
+            columns[name] = stack([new if changed == name else old for changed in changes])
+        table = with_columns(take_rows(self.table, np.tile(tiled, len(changes))), columns)
+        return self.predict(table).reshape(-1, len(changes), copies, rows)
