@@ -13,7 +13,7 @@ from pipeline.features.design import Design
 from pipeline.features.terms import Term
 from pipeline.metrics import METRICS
 from pipeline.model.fit import Coefficients, Fit
-from pipeline.model.inference import Z_95, infer, p_value
+from pipeline.model.inference import critical_value, infer, p_value
 from pipeline.options import State
 from pipeline.runs.contrasts import contrast_errors
 from pipeline.runs.examples import Example, score_examples
@@ -59,15 +59,16 @@ class Findings(State, frozen=True):
 
     def _coefficient(self, output: int, at: int) -> dict[str, Any]:
         value, error = self.values[output][at], self.errors[output][at] if self.errors else None
+        reach = critical_value(self.degrees_of_freedom)
         return {
             "term": self.terms[at],
             **({"class": self.classes[output]} if self.classes else {}),
             "value": value,
             "std_error": error,
             "odds_ratio": None if self.amounts else odds_ratio(value),
-            "low": value - Z_95 * error if error else None,
-            "high": value + Z_95 * error if error else None,
-            "p_value": p_value(value / error) if error else None,
+            "low": value - reach * error if error else None,
+            "high": value + reach * error if error else None,
+            "p_value": p_value(value / error, self.degrees_of_freedom) if error else None,
         }
 
 

@@ -225,6 +225,8 @@ def test_the_interval_of_an_amount_is_that_of_least_squares():
         rf"SibSp per 1 ({N}) ({N}) to ({N})", rows_of(figure(page_of(run), "ratios"))[0]
     ).groups()
     assert all(map(agrees, texts, [fitted.params.SibSp, *fitted.conf_int().loc["SibSp"]]))
+    found = run.coefficients.loc[0, ["low", "high", "p_value"]].tolist()
+    assert found == pytest.approx([*fitted.conf_int().loc["SibSp"], fitted.pvalues.SibSp])
 
 
 def test_the_sample_stands_for_all_the_rows(request):
