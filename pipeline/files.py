@@ -45,12 +45,15 @@ def write_through(path: Path, content: bytes | memoryview) -> None:
 
 
 @contextmanager
-def staged(path: Path, content: bytes | memoryview) -> Iterator[None]:
-    """Write beside `path` now, and put the file in place if the block ends well."""
-    draft = path.with_name(f".{os.urandom(6).hex()}.part")
+def staged(path: Path, content: bytes | memoryview, drafts: Path | None = None) -> Iterator[None]:
+    """Write a draft now, and put it in place if the block ends well. A kill leaves the draft behind, so it
+    goes into `drafts`, if a file can be renamed from there, and else beside `path`."""
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        same_disk = drafts is not None and drafts.stat().st_dev == path.parent.stat().st_dev
+    draft = (drafts if drafts and same_disk else path.parent) / f".{os.urandom(6).hex()}.part"
     try:
         with writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
             write_through(draft, content)
         yield
         with writing(path):

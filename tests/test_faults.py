@@ -117,7 +117,7 @@ def test_a_fault_at_any_point_leaves_only_whole_things(fault, process, cli):
         assert result.status == status and (status != 1 or "cannot write" in result.err)
         assert before.items() <= visible().items()
         assert all(len(list(folder.iterdir())) == 6 for folder in Path("runs").glob("[!.]*"))
-        assert fault == "kill" or not [*Path().glob("*/.*.part")]
+        assert not [*Path().glob("submissions/.*" if fault == "kill" else "*/.*.part")]
     assert number >= 10 and cli("runs", "--json").json["damaged"] == []
 
 

@@ -96,10 +96,12 @@ def _as_npz(**arrays: Any) -> bytes:
 def _write_folder(run_id: str, files: Mapping[str, bytes], submission: Path | None) -> Path:
     """Everything is written under a hidden name first, so a full disk or a kill leaves nothing to be seen."""
     folder, draft = RUNS / run_id, RUNS / f".{run_id}.part"
-    with staged(submission, files["submission.csv"]) if submission else nullcontext():
+    with writing(folder):
+        RUNS.mkdir(exist_ok=True)
+    with staged(submission, files["submission.csv"], RUNS) if submission else nullcontext():
         try:
             with writing(folder):
-                draft.mkdir(parents=True)
+                draft.mkdir()
                 for name, content in files.items():
                     write_through(draft / name, content)
                 draft.rename(folder)

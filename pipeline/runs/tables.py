@@ -49,7 +49,7 @@ def out_of_fold(schema: Schema, folds: Ints, outcomes: Outcomes, predictions: Pr
     target = schema.target
     known = pd.DataFrame({"fold": folds, target.name: target.decode(outcomes.values)})
     predicted = plain_form(schema, per_class=bool(target.classes)).fill(None, predictions)
-    return for_python(known.join(predicted, rsuffix="_predicted"))
+    return for_python(known.join(predicted.rename(columns={target.name: f"{target.name}_predicted"})))
 
 
 def submission(path: Path, schema: Schema) -> pd.DataFrame:
