@@ -78,12 +78,6 @@ def refuse_to_overwrite(output: Path, inputs: Iterable[str | Path | None]) -> No
             raise InputError(f"{output} is one of the inputs, and would be overwritten. Choose another path.")
 
 
-def claim_for_csv(output: Path, inputs: Iterable[str | Path | None]) -> None:
-    refuse_to_overwrite(output, inputs)
-    if output.suffix.lower() not in (".csv", ".txt", ""):
-        raise InputError(f"{output} would hold CSV. End its name in .csv.")
-
-
 def claim(output: Path, inputs: Iterable[str | Path | None], force: bool) -> None:
     """For a file that people edit by hand, such as a config."""
     refuse_to_overwrite(output, inputs)

@@ -224,3 +224,15 @@ def test_any_edit_of_model_json_gives_predictions_or_our_own_error(data):
         assert len(pipeline.load("model.json").predict(TEST)) == 418
     except pipeline.PipelineError as error:
         assert str(error)
+
+
+@pytest.mark.parametrize("command", [["predict", "latest", TEST], ["prepare", BEST]])
+def test_out_replaces_only_its_own_earlier_output(command, cli):
+    pipeline.run(titanic())
+    Path("data/raw/mine.csv").write_text("PassengerId,Survived\n892,1\n")
+    result = cli(*command, "--out", "data/raw/mine.csv")
+    assert result.status == 2 and "--force" in result.err and Path("data/raw/mine.csv").stat().st_size == 27
+    assert cli(*command, "--out", "data/raw/mine.csv", "--force").status == 0
+    assert cli(*command, "--out", "p.csv").status == cli(*command, "--out", "p.csv").status == 0
+    edit("p.csv", "Survived", "Edited")
+    assert cli(*command, "--out", "p.csv").status == 2

@@ -6,7 +6,7 @@ from typing import Any
 from click import argument, option
 
 from pipeline.cli import views
-from pipeline.cli.app import RUN_HELP, app, with_json
+from pipeline.cli.app import RUN_HELP, app, with_force, with_json
 from pipeline.cli.console import labelled, note, plain, show, show_json, table
 from pipeline.errors import InputError
 from pipeline.runs.record import Entry, find_folder, history
@@ -116,18 +116,19 @@ def config(run: str, json: bool) -> None:
 @argument("file", type=Path)
 @option("--out", required=True, type=Path, metavar="FILE", help="The CSV to write.")
 @option("--probabilities", is_flag=True, help="One column per class, in place of the label.")
+@with_force
 @with_json
-def predict(run: str, file: Path, out: Path, probabilities: bool, json: bool) -> None:
+def predict(run: str, file: Path, out: Path, probabilities: bool, force: bool, json: bool) -> None:
     """Score new rows with a saved model."""
     from pipeline.data.write import to_csv
-    from pipeline.files import claim_for_csv, write_atomically
     from pipeline.runs.predict import predict as predict_rows
     from pipeline.runs.run import Run
+    from pipeline.runs.written import claim_csv, write_csv
 
     saved = Run(find_folder(run))
-    claim_for_csv(out, [file, *saved.inputs()])
+    claim_csv(out, [file, *saved.inputs()], force)
     columns, notes = predict_rows(saved.model, file, probabilities)
-    write_atomically(out, to_csv(columns))
+    write_csv(out, to_csv(columns))
     rows = len(columns)
     for text in notes:
         note(text)

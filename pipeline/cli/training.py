@@ -6,7 +6,7 @@ from pathlib import Path
 from click import IntRange, option
 
 from pipeline.cli import views
-from pipeline.cli.app import app, config_file, with_json, with_sets
+from pipeline.cli.app import app, config_file, with_force, with_json, with_sets
 from pipeline.cli.console import Terminal, note, show, show_json, table
 from pipeline.errors import PipelineError
 
@@ -57,24 +57,27 @@ def gradcheck(config: Path, sets: Sequence[str], json: bool) -> None:
 @option("--rows", default=3, type=IntRange(1), help="How many rows to show.")
 @option("--out", type=Path, metavar="FILE", help="Write the whole table as CSV.")
 @with_sets
+@with_force
 @with_json
-def prepare(config: Path, test: bool, rows: int, out: Path | None, sets: Sequence[str], json: bool) -> None:
+def prepare(
+    config: Path, test: bool, rows: int, out: Path | None, sets: Sequence[str], force: bool, json: bool
+) -> None:
     """Show the table as the config's steps leave it."""
     from pipeline.config.source import read_config
     from pipeline.data.columns import kind_of, to_list
     from pipeline.data.write import for_spreadsheet
-    from pipeline.files import claim_for_csv, write_atomically
     from pipeline.runs.explain import shown
     from pipeline.runs.tables import prepared_table
+    from pipeline.runs.written import claim_csv, write_csv
     from pipeline.stages import load_and_prepare
 
     source = read_config(config, sets)
     if out:
-        claim_for_csv(out, [config, *source.config.data.paths.values()])
+        claim_csv(out, [config, *source.config.data.paths.values()], force)
     with source.placing_errors():
         whole = prepared_table(load_and_prepare(source, everything=True), test)
     if out:
-        write_atomically(out, for_spreadsheet(whole))
+        write_csv(out, for_spreadsheet(whole))
     head = whole.head(rows)
     columns = {
         name: (kind_of(whole[name]), int(whole[name].isna().sum()), to_list(head[name]))
