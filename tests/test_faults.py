@@ -236,3 +236,14 @@ def test_out_replaces_only_its_own_earlier_output(command, cli):
     assert cli(*command, "--out", "p.csv").status == cli(*command, "--out", "p.csv").status == 0
     edit("p.csv", "Survived", "Edited")
     assert cli(*command, "--out", "p.csv").status == 2
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("command", [["run", BEST, "--set", "validation.folds=0"], ["schema"], ["--help"]])
+def test_output_to_a_full_disk_gets_a_message(command):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(
+            [sys.executable, "-m", "pipeline", *command], stdout=full, stderr=subprocess.PIPE, text=True
+        )
+    assert done.returncode == 1 and "Traceback" not in done.stderr and "Exception" not in done.stderr
+    assert done.stderr.splitlines()[-1].startswith("error: No space left on device.")

@@ -31,6 +31,10 @@ def main() -> None:
         for line in str(error).split("\n"):
             tell(f"error: {line}")
         sys.exit(error.exit_status)
+    except OSError as error:  # each file has a message of its own, so this is most likely the output
+        tell(f"error: {error.strerror or error}. Check {error.filename or 'where the output goes'}.")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try the same write again as it exits
+        sys.exit(1)
     except MemoryError:
         tell("error: out of memory. Use fewer rows or terms, or a larger machine.")
         sys.exit(1)

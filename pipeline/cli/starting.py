@@ -73,4 +73,4 @@ def schema(markdown: bool) -> None:
 
     from pipeline.config import reference
 
-    print(reference.markdown() if markdown else json.dumps(reference.json_schema(), indent=1))
+    print(reference.markdown() if markdown else json.dumps(reference.json_schema(), indent=1), flush=True)
