@@ -8,6 +8,8 @@ from pathlib import Path
 
 from pipeline.errors import InputError, PipelineError
 
+FILE_IN_USE = (5, 32)  # Windows' errors for replacing an open file: access denied, and sharing violation
+
 
 def read_bytes(path: Path) -> bytes:
     try:
@@ -31,10 +33,10 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        reason = error.strerror or error
-        raise PipelineError(
-            f"cannot write {path}: {reason}. Check the folder's space and permissions."
-        ) from None
+        remedy = "Check the folder's space and permissions."
+        if getattr(error, "winerror", None) in FILE_IN_USE and path.is_file():
+            remedy = "It may be open in another program, such as Excel. Close it there, and try again."
+        raise PipelineError(f"cannot write {path}: {error.strerror or error}. {remedy}") from None
 
 
 def write_through(path: Path, content: bytes | memoryview) -> None:

@@ -24,6 +24,9 @@ CAPS = (
 DATA = f"data: {{train: {TRAIN}, target: Survived}}\n"
 
 
+needs_posix = pytest.mark.skipif(os.name == "nt", reason="needs resource limits and signals")
+
+
 def visible():
     files = (path for folder in ("runs", "submissions") for path in Path(folder).rglob("*") if path.is_file())
     return {path: path.read_bytes() for path in files if not any(part.startswith(".") for part in path.parts)}
@@ -73,6 +76,8 @@ BEYOND = {
 }
 
 
+@needs_posix
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BEYOND)
 def test_past_a_limit_the_refusal_is_quick_and_small(name, process):
     Path("c.yaml").write_text(BEYOND[name]())
@@ -106,6 +111,8 @@ FAULTS = {
 }
 
 
+@needs_posix
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_at_any_point_leaves_only_whole_things(fault, process, cli):
     pipeline.run(BEST)
@@ -121,6 +128,7 @@ def test_a_fault_at_any_point_leaves_only_whole_things(fault, process, cli):
     assert number >= 10 and cli("runs", "--json").json["damaged"] == []
 
 
+@needs_posix
 def test_a_file_cut_short_by_the_system_is_never_seen(process):
     pipeline.run(BEST)
     before = visible()
@@ -128,6 +136,7 @@ def test_a_file_cut_short_by_the_system_is_never_seen(process):
     assert result.status == 1 and "cannot write" in result.err and visible() == before
 
 
+@pytest.mark.slow
 def test_eight_runs_at_once(cli):
     command = [
         sys.executable,

@@ -1,7 +1,6 @@
 """The commands around a run: history, comparison, prediction and explanation."""
 
 import os
-import pty
 import re
 import shutil
 import subprocess
@@ -259,7 +258,7 @@ def test_users_text_stays_text_in_the_terminal_and_in_a_spreadsheet(cli):
 
 
 def test_long_work_shows_a_bar_on_a_terminal():
-    ours, theirs = pty.openpty()
+    ours, theirs = pytest.importorskip("pty").openpty()
     code = "import pipeline.cli.console as c; c.PATIENCE = 0; from pipeline.cli import main; main()"
     command = [
         sys.executable,

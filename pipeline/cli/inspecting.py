@@ -1,5 +1,6 @@
 """The commands that read saved runs."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ from click import argument, option
 
 from pipeline.cli import views
 from pipeline.cli.app import RUN_HELP, app, with_force, with_json
-from pipeline.cli.console import labelled, note, plain, show, show_json, table
+from pipeline.cli.console import labelled, note, show, show_json, table
 from pipeline.errors import InputError
 from pipeline.runs.record import Entry, find_folder, history
 
@@ -103,12 +104,13 @@ def config(run: str, json: bool) -> None:
 
         show_json(open_entry(path.parent).record.config)
     else:
-        print(
-            "\n".join(
-                "\t".join(map(plain, line.split("\t")))
-                for line in decode(read_bytes(path), str(path)).splitlines()
-            )
-        )
+        text = decode(read_bytes(path), str(path))
+        if sys.stdout.isatty():
+            for line in text.splitlines():
+                show(line.expandtabs(4))
+        else:  # into a file, which must read back the same whatever the console's encoding is
+            sys.stdout.buffer.write(text.encode())
+            sys.stdout.flush()
 
 
 @app.command(epilog=RUN_HELP)
