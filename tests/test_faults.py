@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -76,18 +77,64 @@ BEYOND = {
 }
 
 
+REFUSALS = {
+    "config size": "size in bytes is 2,000,000, above the limit of 800,000",
+    "aliases": "above the limit of 100,000 values",
+    "an alias of itself": "nests deeper than the limit of 20",
+    "nesting": "nests deeper than the limit of 20",
+    "expression length": "length is 12,001, above the limit of 10,000",
+    "expression depth": "nests deeper than the limit of 100",
+    "powers": "exponent is 387,420,489, above the limit of 100",
+    "repeated text": "joined text is .*, above the limit of 10,000",
+    "degree": "from 1 up to 12,",
+    "terms": "number of terms is 125,969, above the limit of 20,000",
+    "crossed terms": "number of terms in .*, above the limit of 20,000",
+    "dense matrix": "rows times terms .*, above the limit of 1,000,000,000",
+    "gzip": "unpacked size in bytes is .*, above the limit",
+    "zip": "unpacked size in bytes is 110,000,000, above the limit of 100,000,000",
+}
+
+
 @needs_posix
 @pytest.mark.slow
 @pytest.mark.parametrize("name", BEYOND)
 def test_past_a_limit_the_refusal_is_quick_and_small(name, process):
     Path("c.yaml").write_text(BEYOND[name]())
     result = process("run", "c.yaml", before=CAPS)
-    assert result.status == 2 and ("limit" in result.err or "up to 12" in result.err), result.err
+    assert result.status == 2 and re.search(REFUSALS[name], result.err), result.err
 
 
-def test_every_limit_is_in_the_docs():
-    page = (ROOT / "docs/limits.md").read_text()
-    assert [name for name, value in vars(limits).items() if name.isupper() and f"{value:,}" not in page] == []
+DOCUMENTED = {
+    "CONFIG_BYTES": "A config's length",
+    "CONFIG_VALUES": "Its values",
+    "CONFIG_DEPTH": "Its nesting |",
+    "EXPRESSION_LENGTH": "An expression's length",
+    "EXPRESSION_DEPTH": "Its nesting, where",
+    "EXPONENT": "An exponent",
+    "TEXT_LENGTH": "in a cell",
+    "TEXT_BYTES": "in a column",
+    "DEGREE": "A polynomial's degree",
+    "KNOTS": "A spline's knots",
+    "NGRAM": "Words or characters",
+    "BINS": "Bins",
+    "CLASSES": "Classes",
+    "FOLDS": "Folds",
+    "REPEATS": "Repeats",
+    "STEPS": "Steps of gradient descent",
+    "NUMERIC_TERMS": "Numeric terms",
+    "TERMS": "Weights in all",
+    "DENSE_CELLS": "Rows times numeric terms",
+    "UNPACKED_BYTES": "A file unpacked",
+    "PACKING_RATIO": "against its packed size",
+    "INFERENCE_TERMS": "Weights with standard errors",
+}
+
+
+def test_every_limit_is_in_its_own_row_of_the_docs():
+    rows = [line for line in (ROOT / "docs/limits.md").read_text().splitlines() if line.startswith("|")]
+    for name in filter(str.isupper, vars(limits)):
+        (row,) = (row for row in rows if DOCUMENTED[name] in row)
+        assert re.match(r" [\d,]*\d", row.split("|")[2])[0] == f" {getattr(limits, name):,}", name
 
 
 # Runs `action` just before the process's nth change to the disk.
@@ -230,9 +277,12 @@ def test_any_edit_of_model_json_gives_predictions_or_our_own_error(data):
     holder[key] = data.draw(st.sampled_from([None, [], {}, "x", -1, 1e308, [[]], [1], ["x"], {"text": []}]))
     Path("model.json").write_text(json.dumps(stored))
     try:
-        assert len(pipeline.load("model.json").predict(TEST)) == 418
+        chances = pipeline.load("model.json").predict(TEST, probabilities=True).iloc[:, -2:]
     except pipeline.PipelineError as error:
-        assert str(error)
+        causes = "model.json is damaged|from a later release|test.csv has no column|no finite prediction"
+        assert re.search(causes, str(error))
+    else:
+        assert len(chances) == 418 and list(chances.sum(axis=1)) == pytest.approx([1] * 418)
 
 
 @pytest.mark.parametrize("command", [["predict", "latest", TEST], ["prepare", BEST]])
