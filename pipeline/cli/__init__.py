@@ -23,13 +23,12 @@ def main() -> None:
     for module in iter_modules(__path__):  # each registers its commands
         import_module(f"{__name__}.{module.name}")
     from pipeline.cli.app import app
-    from pipeline.cli.console import tell
+    from pipeline.cli.console import tell, tell_error
 
     try:
         app(prog_name="pipeline")
     except PipelineError as error:
-        for line in str(error).split("\n"):
-            tell(f"error: {line}")
+        tell_error(error)
         sys.exit(error.exit_status)
     except OSError as error:  # each file has a message of its own, so this is most likely the output
         tell(f"error: {error.strerror or error}. Check {error.filename or 'where the output goes'}.")

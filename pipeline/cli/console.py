@@ -32,6 +32,11 @@ def tell(text: object) -> None:
     print(plain(text), file=sys.stderr, flush=True)
 
 
+def tell_error(error: Exception) -> None:
+    for line in str(error).split("\n"):
+        tell(f"error: {line}")
+
+
 def show_json(document: Any) -> None:
     print(json.dumps(document, allow_nan=False), flush=True)
 

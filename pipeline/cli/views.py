@@ -18,21 +18,23 @@ if TYPE_CHECKING:
     from pipeline.runs.run import Run
 
 
-def show_run(run: "Run") -> None:
-    record, findings, train = run.record, run.findings, run.record.train
+def show_training(run: "Run") -> None:
     show()
     show_weights(run)
-    if findings.examples:
+    if run.findings.examples:
         show()
-        show_examples(findings)
-    show()
-    if train.accuracy is None:  # the loss is half the squared error
-        start, end = (score((2 * loss) ** 0.5) for loss in (train.initial_loss, train.loss))
-        labelled("training", f"{run.config.metric.loss.title} {start} to {end}")
-    else:
-        labelled(
-            "training", f"accuracy {train.accuracy:.4f}, loss {train.initial_loss:.4f} to {train.loss:.4f}"
-        )
+        show_examples(run.findings)
+
+
+def show_scores(run: "Run", with_training: bool) -> None:
+    record, findings, train = run.record, run.findings, run.record.train
+    if with_training or not record.scores:
+        if train.accuracy is None:  # the loss is half the squared error
+            start, end = (score((2 * loss) ** 0.5) for loss in (train.initial_loss, train.loss))
+            labelled("training", f"{run.config.metric.loss.title} {start} to {end}")
+        else:
+            losses = f"loss {train.initial_loss:.4f} to {train.loss:.4f}"
+            labelled("training", f"accuracy {train.accuracy:.4f}, {losses}")
     if findings.rule:
         labelled("decision", findings.rule)
     if record.scores:
