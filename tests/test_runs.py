@@ -296,3 +296,17 @@ def test_a_command_imports_only_what_it_needs(command, unwanted, process):
         *command, before="import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
     )
     assert result.status == 0 and "click" in result.err.split() and not unwanted & set(result.err.split())
+
+
+def test_runs_are_grouped_by_competition_and_can_be_filtered(cli):
+    first, other, last = (
+        pipeline.run(titanic(data={"competition": name})) for name in ("titanic", None, "titanic")
+    )
+    shown = cli("runs").out
+    places = [shown.index(part) for part in ("(no competition)", other.id, "titanic\n", first.id, last.id)]
+    assert places == sorted(places)
+    assert [row["run"] for row in cli("runs", "--competition", "titanic", "--json").json["runs"]] == [
+        first.id,
+        last.id,
+    ]
+    assert 'Did you mean "titanic"' in cli("runs", "--competition", "titanc").err

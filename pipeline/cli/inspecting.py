@@ -9,28 +9,40 @@ from click import argument, option
 from pipeline.cli import views
 from pipeline.cli.app import RUN_HELP, app, with_force, with_json
 from pipeline.cli.console import labelled, note, show, show_json, table
-from pipeline.errors import InputError
+from pipeline.errors import InputError, listed, quoted, suggest
 from pipeline.runs.record import Entry, find_folder, history
 
 
 @app.command()
+@option("--competition", metavar="NAME", help="Only the runs whose config names this one.")
 @with_json
-def runs(json: bool) -> None:
-    """List the runs, oldest first."""
+def runs(competition: str | None, json: bool) -> None:
+    """List the runs, oldest first, by competition."""
     faults: list[str] = []
     rows = [_listed(entry, faults) for entry in history(faults)]
     for fault in faults:
         note(fault)
+    # The competition of the newest run comes last, where the eye is.
+    names = list(dict.fromkeys(row["competition"] for row in reversed(rows)))[::-1]
+    if competition and rows:
+        if competition not in names:
+            known = [name for name in names if name]
+            remedy = suggest(competition, known) if known else "A config names it in data.competition."
+            raise InputError(f"no run is of the competition {quoted(competition)}. {remedy}")
+        names, rows = [competition], [row for row in rows if row["competition"] == competition]
     if json:
         show_json({"runs": rows, "damaged": faults})
-    elif not rows:
+        return
+    if not rows:
         show("No runs yet. Make one with: python -m pipeline run CONFIG")
-    else:
-        table(
-            ["run", "config", "what changed", "validation", "Kaggle"], [_cells(row) for row in rows], "<<<>>"
-        )
-        if any(row["validation"] and row["validation"]["optimistic"] for row in rows):
-            show("* optimistic: a search chose the features on these rows")
+    for name in names:
+        if len(names) > 1:
+            show()
+            show(name or "(no competition)")
+        cells = [_cells(row) for row in rows if row["competition"] == name]
+        table(["run", "config", "what changed", "validation", "Kaggle"], cells, "<<<>>")
+    if any(row["validation"] and row["validation"]["optimistic"] for row in rows):
+        show("* optimistic: a search chose the features on these rows")
 
 
 def _listed(entry: Entry, faults: list[str]) -> dict[str, Any]:
@@ -43,6 +55,7 @@ def _listed(entry: Entry, faults: list[str]) -> dict[str, Any]:
         "run": entry.folder.name,
         "created": record.created,
         "config": record.config_path,
+        "competition": record.config.get("data", {}).get("competition"),
         "changed": record.changed,
         "validation": scores
         and {"metric": scores.metric, "mean": scores.mean(), "optimistic": scores.optimistic},
@@ -56,7 +69,7 @@ def _cells(row: dict[str, Any]) -> list[str]:
     return [
         row["run"],
         Path(row["config"]).stem if row["config"] else "(dict)",
-        "(first)" if row["changed"] is None else ", ".join(row["changed"]) or "(nothing)",
+        "(first)" if row["changed"] is None else listed(row["changed"], 2) or "(nothing)",
         f"{'*' * validation['optimistic']}{short.get(validation['metric'], validation['metric'])} "
         f"{validation['mean']:.4f}"
         if validation
