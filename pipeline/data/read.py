@@ -10,14 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import pandas as pd
-import pyarrow as pa
-
 from pipeline import limits
 from pipeline.data.delimited import head, read_delimited
 from pipeline.data.encoding import decode
-from pipeline.data.frames import sheet_from_frame
 from pipeline.data.layout import Expected, find_layout
+from pipeline.data.parquet import read_parquet
 from pipeline.data.sheet import Sheet, spelled
 from pipeline.errors import InputError, listed
 from pipeline.files import read_bytes
@@ -33,7 +30,7 @@ def read_sheet(path: Path, expected: Expected) -> tuple[Sheet, str]:
         digest = hasher.submit(lambda content: hashlib.sha256(content).hexdigest(), data)
         data, suffix = _unpack(name, data, path)
         if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or suffix == ".parquet"):
-            return _read_parquet(name, data), digest.result()
+            return read_parquet(name, data), digest.result()
         if suffix in WORKBOOKS:
             data = _workbook_as_csv(name, data, expected)
         elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -82,27 +79,6 @@ def _only_table(name: str, archive: zipfile.ZipFile, stem: str) -> zipfile.ZipIn
             f"{name} should hold one table, but holds {found}. Unpack it, and name the file you mean."
         )
     return (namesakes or members)[0]
-
-
-def _read_parquet(name: str, data: bytes) -> Sheet:
-    from pyarrow.parquet import ParquetFile
-
-    copy = pa.BufferOutputStream()  # see `delimited._parse`
-    copy.write(data)
-    try:
-        metadata = ParquetFile(buffer := copy.getvalue()).metadata
-        cells = metadata.num_rows * metadata.num_columns
-        limits.refuse_above(limits.DENSE_CELLS, cells, f"{name}: the number of cells", "Use fewer rows.")
-        frame = pd.read_parquet(pa.BufferReader(buffer), dtype_backend="numpy_nullable")
-    except InputError:
-        raise
-    except (pa.ArrowException, OSError, KeyError, ValueError) as error:
-        raise InputError(
-            f"{name} is a damaged Parquet file ({error}). Export or download it again."
-        ) from None
-    if frame.empty:
-        raise InputError(f"{name} has a header but no rows of data. Export or download it again.")
-    return sheet_from_frame(frame, name)
 
 
 def _workbook_as_csv(name: str, data: bytes, expected: Expected) -> bytes:
