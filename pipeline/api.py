@@ -9,11 +9,16 @@ import pandas as pd
 from pipeline import stages
 from pipeline.config.source import Source, read_config
 from pipeline.config.write import flow
+from pipeline.data.layout import Expected
+from pipeline.data.locate import present
+from pipeline.data.read import read_sheet
+from pipeline.data.settings import DataSettings
 from pipeline.evaluation import ablate as ablation
 from pipeline.inspection import tables
 from pipeline.inspection.describe import Description
 from pipeline.runs.compare import Comparison
 from pipeline.runs.compare import compare as compare_runs
+from pipeline.runs.frames import TableLike, as_path
 from pipeline.runs.record import find_folder
 from pipeline.runs.run import Run
 from pipeline.runs.tables import for_python, prepared_table
@@ -23,9 +28,15 @@ Overrides = Sequence[str] | Mapping[str, Any]
 RunLike = str | os.PathLike[str] | Run
 
 
-def run(config: ConfigLike, set: Overrides = ()) -> Run:
-    """Run a config, from its path or as a dict, and record the run."""
-    result = stages.run(_source(config, set))
+def run(
+    config: ConfigLike,
+    set: Overrides = (),
+    train: TableLike | None = None,
+    test: TableLike | None = None,
+    sample_submission: TableLike | None = None,
+) -> Run:
+    """Run a config, from its path or as a dict, and record the run. The tables replace the config's files."""
+    result = stages.run(_source(config, set, train, test, sample_submission))
     if result.config.report:
         result.report()
     return result
@@ -40,16 +51,21 @@ def compare(before: RunLike, after: RunLike) -> Comparison:
     return compare_runs(load(before), load(after))
 
 
-def prepare(config: ConfigLike, set: Overrides = (), test: bool = False) -> pd.DataFrame:
-    """The training rows, or the test rows, after the config's steps."""
-    source = _source(config, set)
+def prepare(
+    config: ConfigLike, set: Overrides = (), test: bool | TableLike = False, train: TableLike | None = None
+) -> pd.DataFrame:
+    """The training rows after the config's steps; or the test rows, if `test` is true or is a table."""
+    source = _source(config, set, train, None if isinstance(test, bool) else test)
     with source.placing_errors():
-        return for_python(prepared_table(stages.load_and_prepare(source, everything=True), test))
+        study = stages.load_and_prepare(source, everything=True)
+        return for_python(prepared_table(study, test is not False), study.dataset.schema)
 
 
-def ablate(config: ConfigLike, set: Overrides = ()) -> pd.DataFrame:
+def ablate(
+    config: ConfigLike, set: Overrides = (), train: TableLike | None = None, test: TableLike | None = None
+) -> pd.DataFrame:
     """How the scores change when each feature is dropped."""
-    source = _source(config, set)
+    source = _source(config, set, train, test)
     with source.placing_errors():
         results = ablation.ablate(stages.load_and_prepare(source))
     return pd.DataFrame(
@@ -74,7 +90,39 @@ def describe(
     return tables.describe(data, target, test)
 
 
-def _source(config: ConfigLike, settings: Overrides) -> Source:
+def _source(
+    config: ConfigLike,
+    settings: Overrides,
+    train: TableLike | None = None,
+    test: TableLike | None = None,
+    sample_submission: TableLike | None = None,
+) -> Source:
     if isinstance(settings, Mapping):
         settings = [f"{key}={flow(value)}" for key, value in settings.items()]
-    return read_config(config, [settings] if isinstance(settings, str) else settings)
+    given = {"train": train, "test": test, "sample_submission": sample_submission}
+    paths = [
+        f"data.{role}={flow(as_path(table, role))}" for role, table in given.items() if table is not None
+    ]
+    settings = [*([settings] if isinstance(settings, str) else settings), *paths]
+    source = read_config(config, settings)
+    if not paths:
+        return source
+    # The config's other files may be far away, as in a notebook, or belong to other rows.
+    data = source.config.data
+    unwanted = [
+        role for role in data.paths if given[role] is None and role != "train" and not present(data, role)
+    ]
+    if (
+        sample_submission is None
+        and isinstance(test, pd.DataFrame)
+        and _sample_rows(data) not in (None, len(test))
+    ):
+        unwanted.append("sample_submission")
+    return (
+        read_config(config, [*settings, *(f"data.{role}=null" for role in unwanted)]) if unwanted else source
+    )
+
+
+def _sample_rows(data: DataSettings) -> int | None:
+    path = present(data, "sample_submission") if data.sample_submission else None
+    return read_sheet(path, Expected())[0].rows if path else None

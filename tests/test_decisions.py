@@ -73,7 +73,7 @@ def test_the_rule_is_learned_by_default_gains_is_saved_and_is_shown(name, classe
     )
     plain, tuned = pipeline.run(config, "submission.threshold=0.5"), pipeline.run(config)
     assert tuned.validation["mean"] > plain.validation["mean"] + 0.05
-    assert list(pipeline.load().predict("test.csv").y.astype(int)) == list(tuned.submission.y)
+    assert list(pipeline.load().predict("test.csv").y) == list(tuned.submission.y)
     assert list(tuned.submission.y) != list(plain.submission.y)
     Path("c.yaml").write_text(str(config))
     assert "\ndecision    " in cli("run", "c.yaml").out

@@ -180,7 +180,7 @@ def test_text_that_may_be_a_category_is_never_made_missing():
 def test_a_column_has_one_type_in_train_test_and_saved_model():
     config = config_for({"zip": ["01", "1", "A7"] * 10, "y": [0, 1, 1] * 10}, test={"zip": ["01", "1"]})
     run = pipeline.run(config)
-    assert list(run.submission.y) == [0, 1] and list(pipeline.load().predict("test.csv").y) == ["0", "1"]
+    assert list(run.submission.y) == [0, 1] and list(pipeline.load().predict("test.csv").y) == [0, 1]
     told = config_for({"zip": ["01", "1"] * 10, "y": [0, 1] * 10}, data={"types": {"zip": "text"}})
     assert set(weights(pipeline.run(told))) == {"zip=01", "zip=1", "bias"}
 

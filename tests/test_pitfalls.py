@@ -24,7 +24,7 @@ def test_a_missing_number_gets_the_training_median_and_is_counted():
     test = pd.read_csv(TEST)
     filled = run.predict(test.fillna({"Age": 28, "Fare": 14.4542}), probabilities=True)
     pd.testing.assert_frame_equal(run.predict(TEST, probabilities=True), filled)
-    assert list(run.submission.PassengerId) == list(test.PassengerId.astype(str))
+    assert list(run.submission.PassengerId) == list(test.PassengerId)
 
 
 @pytest.mark.parametrize("l2", [0, 1])

@@ -94,7 +94,7 @@ def test_compare_counts_what_changed(cli):
     )
     found = cli("compare", "--json").json
     was, now = (
-        (rows.Survived_1 >= 0.5) == (rows.Survived == "1") for rows in (before.out_of_fold, after.out_of_fold)
+        (rows.Survived_1 >= 0.5) == (rows.Survived == 1) for rows in (before.out_of_fold, after.out_of_fold)
     )
     assert (found["corrected"], found["newly_wrong"]) == ((now & ~was).sum(), (was & ~now).sum())
     assert found["test_differences"] == (before.submission.Survived != after.submission.Survived).sum() > 0

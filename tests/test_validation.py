@@ -85,7 +85,7 @@ def test_a_group_stays_in_one_fold():
     folds = pipeline.run(config).out_of_fold
     assert (folds.fold.groupby(pipeline.prepare(config).Surname).nunique() == 1).all()
     assert np.ptp(folds.fold.value_counts()) < 10
-    assert np.ptp((folds.Survived == "1").groupby(folds.fold).mean()) < 0.06
+    assert np.ptp((folds.Survived == 1).groupby(folds.fold).mean()) < 0.06
 
 
 @pytest.mark.parametrize(("rows", "shape"), [(5000, (10, 3)), (5001, (5, 1)), (6, (6, 3))])

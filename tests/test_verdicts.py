@@ -38,7 +38,7 @@ def test_rows_that_chose_the_features_give_no_verdict_on_them():
     comparison = pipeline.compare(start, found)
     assert comparison.verdict != "better" and "100 rows that the search did not see" in comparison.advice
     by_fold = [
-        log_loss(rows.y, rows.y_1, labels=["0", "1"])
+        log_loss(rows.y, rows.y_1, labels=[0, 1])
         for _, rows in found.out_of_fold.iloc[reserved].groupby("fold")
     ]
     assert comparison.log_loss.after == approx(np.mean(by_fold))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from pipeline.arrays import Ints
 from pipeline.data.columns import Kind, table_of
+from pipeline.data.frames import holds_strings
 from pipeline.data.ids import read_ids
 from pipeline.data.labels import read_amounts, read_labels, read_weights
 from pipeline.data.layout import Expected
@@ -46,6 +47,9 @@ class Schema(State, frozen=True):
     types: dict[str, ColumnType]
     columns: list[str] | None
     decimal: Decimal | None
+    strings: list[
+        str
+    ] = []  # of the target and the id, those that came typed as text, even if they are digits
 
     @property
     def expected(self) -> Expected:
@@ -102,7 +106,10 @@ def load(
     kinds: dict[str, Kind | None] = {name: told.get(name) for name in headings([*needed, *train_only])}
     columns = read_columns(sheet, kinds, data.decimal)
     types = {name: columns[name].type for name in headings(needed)}
-    schema = Schema(target, data.id, types, data.columns, data.decimal)
+    strings = [
+        name for name in special if (found := match_name(name, sheet.header)) and holds_strings(sheet, found)
+    ]
+    schema = Schema(target, data.id, types, data.columns, data.decimal, strings)
     train = _rows(sheet, schema, columns, everything)
     if not data.test:
         return Dataset(schema, train, outcomes, None, {"train": train_hash}, (*notes, *train.notes))

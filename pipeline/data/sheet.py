@@ -22,6 +22,7 @@ class Sheet:
     cells: pd.DataFrame  # strings from a text file; a DataFrame or Parquet file keeps its own types
     row_numbers: Ints  # as a spreadsheet or editor counts them
     decimal: Decimal | None = None  # the mark that the file's first rows show beyond doubt
+    typed: bool = False  # the columns came with types of their own
 
     @property
     def rows(self) -> int:

@@ -84,6 +84,8 @@ def read_text(cells: pd.Series) -> pd.Series:
 
 def read_column(sheet: Sheet, name: str, kind: Kind | None, decimal: Decimal | None) -> pd.Series:
     cells = sheet.cells[name]
+    if kind is None and isinstance(cells.dtype, pd.CategoricalDtype):
+        return read_text(cells)
     if kind in (None, "number") and (numbers := _plain_numbers(cells, sheet.decimal or decimal)) is not None:
         largest = np.fmax.reduce(np.abs(numbers), initial=0)
         if kind is None and largest >= 2**53 and _all_digits(cells):

@@ -189,7 +189,12 @@ class Run:
         """Each training row's outcome, and its prediction by the model that did not see it."""
         if self.predictions is None:
             return pd.DataFrame({})
-        return tables.out_of_fold(self.model.schema, self.arrays["folds"], self.outcomes, self.predictions)
+        ids = None
+        with suppress(InputError):  # the ids are in the training data, which may be gone
+            ids = self.study.dataset.train.ids if self.config.data.id else None
+        return tables.out_of_fold(
+            self.model.schema, ids, self.arrays["folds"], self.outcomes, self.predictions
+        )
 
     @property
     def submission(self) -> pd.DataFrame | None:
@@ -199,11 +204,18 @@ class Run:
     # Questions to ask it
 
     def predict(self, rows: Any, probabilities: bool = False) -> pd.DataFrame:
-        """Score raw rows: a file, a DataFrame or dicts. Labels and ids are text, spelled as in training."""
-        if isinstance(rows, str | os.PathLike):
-            return tables.for_python(predict(self.model, Path(rows), probabilities)[0])
-        frame = tables.as_frame(rows)
-        return tables.for_python(predict(self.model, frame, probabilities)[0]).set_axis(frame.index)
+        """Score raw rows: a file, a DataFrame or dicts. The result has a frame's own index."""
+        given = Path(rows) if isinstance(rows, str | os.PathLike) else tables.as_frame(rows)
+        schema = self.model.schema
+        found = tables.for_python(predict(self.model, given, probabilities)[0], schema)
+        if isinstance(given, Path):
+            return found
+        if schema.id and schema.id in found:  # just where and as the frame has it
+            if schema.id in given.columns:
+                found[schema.id] = given[schema.id].array
+            elif schema.id in given.index.names:
+                found = found.drop(columns=schema.id)
+        return found.set_axis(given.index)
 
     def explanation(self, row_id: object) -> Explanation:
         return explain(self.model, self.study, str(row_id))

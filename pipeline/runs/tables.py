@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.arrays import Ints
-from pipeline.data.columns import text_column, to_list, with_columns
+from pipeline.data.columns import STRINGS, matches, text_column, to_list, with_columns
 from pipeline.data.dataset import Schema
 from pipeline.data.names import match_name
 from pipeline.data.predictions import Predictions
@@ -45,15 +45,29 @@ def examples(findings: Findings) -> pd.DataFrame:
     return pd.DataFrame([{**example.pop("row"), **example} for example in rows])
 
 
-def out_of_fold(schema: Schema, folds: Ints, outcomes: Outcomes, predictions: Predictions) -> pd.DataFrame:
+def out_of_fold(
+    schema: Schema, ids: pd.Series | None, folds: Ints, outcomes: Outcomes, predictions: Predictions
+) -> pd.DataFrame:
     target = schema.target
-    known = pd.DataFrame({"fold": folds, target.name: target.decode(outcomes.values)})
     predicted = plain_form(schema, per_class=bool(target.classes)).fill(None, predictions)
-    return for_python(known.join(predicted.rename(columns={target.name: f"{target.name}_predicted"})))
+    known = {schema.id: ids} if schema.id and ids is not None else {}
+    table = pd.DataFrame({**known, "fold": folds, target.name: target.decode(outcomes.values)})
+    return for_python(table.join(predicted.rename(columns={target.name: f"{target.name}_predicted"})), schema)
 
 
 def submission(path: Path, schema: Schema) -> pd.DataFrame:
-    return pd.read_csv(path, dtype={schema.id or "": str}, keep_default_na=False)
+    table = pd.read_csv(path, dtype=str, keep_default_na=False, header=None)
+    table = table[1:].set_axis(list(table.iloc[0]), axis="columns").reset_index(drop=True)
+    id_heading = schema.id and (match_name(schema.id, table.columns) or table.columns[0])
+    for heading in table.columns:
+        values = table[heading]
+        if heading == id_heading:
+            table[heading] = _typed(values, schema.id in schema.strings)
+        elif schema.target.classes and values.isin(schema.target.classes).all():
+            table[heading] = _labels(values, schema)
+        else:  # probabilities, amounts, or labels as the sample spells them
+            table[heading] = _typed(values, False)
+    return table
 
 
 def contributions(explanation: Explanation) -> pd.DataFrame:
@@ -69,10 +83,33 @@ def as_frame(rows: Any) -> pd.DataFrame:
     return pd.DataFrame([rows] if is_one_row else rows)
 
 
-def for_python(table: pd.DataFrame) -> pd.DataFrame:
-    """With text as pandas' own strings, which take any new value."""
-    texts = table.select_dtypes(["category", "string"])
-    return with_columns(table, {name: pd.Series(to_list(table[name])) for name in texts.columns})
+def for_python(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """With ids and labels in the types that the user has them in, and other text as pandas' own strings."""
+    new = {name: _typed(table[name], True) for name in table.select_dtypes(["category", "string"]).columns}
+    if schema.id and (heading := match_name(schema.id, new)):
+        new[heading] = _typed(table[heading], schema.id in schema.strings)
+    if schema.target.name in new:
+        new[schema.target.name] = _labels(table[schema.target.name], schema)
+    return with_columns(table, new)
+
+
+def _labels(column: pd.Series, schema: Schema) -> pd.Series:
+    """All the classes decide the type, not just those in these rows."""
+    classes = pd.Index(schema.target.classes)
+    typed = _typed(pd.Series(classes), schema.target.name in schema.strings)
+    return typed.take(classes.get_indexer(pd.Index(column.astype(object)))).reset_index(drop=True)
+
+
+def _typed(column: pd.Series, is_text: bool) -> pd.Series:
+    """As `read_csv` would give it, unless that would lose something, as it would of the id 007."""
+    strings = column.astype(STRINGS)
+    if not is_text and matches(strings, "^(true|false)$").all():
+        return pd.Series(matches(strings, "^true$"))
+    if not is_text and matches(strings, r"^-?(0|[1-9]\d{0,17})$").all():
+        return strings.astype(np.int64)
+    if not is_text and matches(strings, r"^-?(0|[1-9]\d{0,14})(\.\d+)?(e[+-]?\d+)?$").all():
+        return strings.astype(np.float64)
+    return pd.Series(to_list(column))
 
 
 def prepared_table(study: Study, test: bool) -> pd.DataFrame:
