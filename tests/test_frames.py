@@ -85,7 +85,7 @@ def test_bins_and_dates_are_features():
 def test_a_parquet_file_with_odd_unused_columns_is_read():
     rows = pd.read_csv(TRAIN)
     odd = pd.Series([[1]] * 891, dtype=pd.ArrowDtype(pa.list_(pa.int8())))
-    rows.assign(Band=pd.cut(rows.Age, 3), Lists=odd, Waits=UNUSED["waits"]).to_parquet("t.parquet")
+    rows.assign(Band=pd.interval_range(0, 891), Lists=odd, Waits=UNUSED["waits"]).to_parquet("t.parquet")
     assert weights(pipeline.run(titanic(data={"train": "t.parquet"}))) == weights(pipeline.run(titanic()))
 
 

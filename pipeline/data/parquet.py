@@ -1,7 +1,6 @@
 """Parquet files."""
 
 import json
-from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -36,14 +35,14 @@ def read_parquet(name: str, data: bytes) -> Sheet:
 
 
 def _columns(file: Any, rows: int) -> dict[str, pd.Series]:
-    """One by one, since pandas writes some types that cannot be read back, and they may well be unused."""
+    """With the index among them, since it often holds the ids."""
     columns = {}
     for index in (file.schema_arrow.pandas_metadata or {}).get("index_columns", []):
         if isinstance(index, dict) and index.get("name"):  # pandas stores ids in a row as just their range
             columns[str(index["name"])] = index["start"] + index["step"] * pd.Series(range(rows))
-    for heading in file.schema_arrow.names:
-        with suppress(pa.ArrowNotImplementedError):
-            columns[heading] = file.read([heading]).column(0).to_pandas(types_mapper=_dtype)
+    table = file.read()
+    for heading, column in zip(table.column_names, table.columns, strict=True):
+        columns[heading] = column.to_pandas(types_mapper=_dtype)
     return columns
 
 
