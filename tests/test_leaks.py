@@ -8,6 +8,7 @@ from pytest import approx
 
 import pipeline
 from pipeline import InputError
+from pipeline.data import copies, counts
 from pipeline.data.columns import to_list
 
 
@@ -99,3 +100,69 @@ def test_a_run_names_a_feature_that_is_the_amount_in_disguise():
     rows = {"x": y[0] + y[1] / 9, "tax": (y[0] * 19).round(2), "y": y[0]}
     notes = pipeline.run(config_for(rows, validation={"metric": "rmse", "folds": 0})).notes
     assert [note.partition(":")[0] for note in notes if "leak the answer" in note] == ["tax"]
+
+
+def berkeley():
+    """Bickel, Hammel and O'Connell's (1975) admissions: admitted and refused, by department."""
+    men = [(512, 313), (353, 207), (120, 205), (138, 279), (53, 138), (22, 351)]
+    women = [(89, 19), (17, 8), (202, 391), (131, 244), (94, 299), (24, 317)]
+    cells = pd.MultiIndex.from_product([list("ABCDEF"), ["M", "F"], [1, 0]], names=["dept", "sex", "y"])
+    return cells.to_frame(index=False).assign(n=np.hstack([men, women]).ravel())
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+def test_a_table_of_counts_scores_as_its_expansion(numbered):
+    short, found = berkeley(), []
+    expanded = short.loc[short.index.repeat(short.n)].drop(columns="n")
+    for rows, data in ((short.reset_index() if numbered else short, {"weight": "n"}), (expanded, {})):
+        config = config_for(rows, ["sex"], data=data, model={"l2": 0}, validation={"folds": 5, "repeats": 1})
+        found.append(pipeline.compare(pipeline.run(config), pipeline.run(config, "features+=dept")))
+    assert found[0].verdict == "better" and found[0].log_loss == found[1].log_loss
+    assert found[0].log_loss.change == approx(-0.083, abs=0.002)
+
+
+@pytest.mark.parametrize(("flips", "scale"), [(30, 1), (10**7, 1), (30, 0.01)])
+def test_counts_of_coin_flips_validate_at_chance(flips, scale, monkeypatch):
+    monkeypatch.setattr(counts, "MOST_ROWS", 0)
+    heads = np.random.default_rng(0).binomial(flips, 0.5, 300)
+    rows = {
+        "coin": np.repeat(np.arange(300), 2),
+        "y": [1, 0] * 300,
+        "n": np.c_[heads, flips - heads].ravel() * scale,
+    }
+    steps = [{"target_rate": {"name": "rate", "by": "coin"}}]
+    run = pipeline.run(
+        config_for(rows, ["rate"], data={"weight": "n"}, prepare=steps, validation={"folds": 5})
+    )
+    assert run.validation["mean"] == approx(0.5, abs=0.03)
+
+
+def test_a_weight_never_puts_a_distinct_row_on_both_sides_of_a_fold():
+    y = np.random.default_rng(0).integers(2, size=300)
+    config = config_for(
+        {"key": range(300), "y": y, "n": 20}, [{"onehot": "key"}], data={"weight": "n"}, validation={}
+    )
+    run = pipeline.run(config)
+    assert run.record.rows == 300 and run.validation["mean"] < 0.58
+
+
+@pytest.mark.parametrize("sample_rows", [400, 100_000])
+def test_copies_of_a_row_share_its_fold(sample_rows, monkeypatch):
+    monkeypatch.setattr(copies, "SAMPLE_ROWS", sample_rows)
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(
+        {"a": random.normal(size=500), "b": random.integers(200, size=500), "y": random.integers(2, size=500)}
+    )
+    rows = pd.concat([rows] * 3, ignore_index=True).reset_index(names="id")
+    run = pipeline.run(config_for(rows, ["a", {"onehot": "b"}], validation={"folds": 5}))
+    assert run.validation["mean"] < 0.56 and run.notes[0].startswith("1,000 training rows repeat another row")
+    assert (run.out_of_fold.fold.groupby(rows.a).nunique() == 1).all()
+
+
+def test_rows_that_are_equal_by_chance_are_no_copies():
+    random = np.random.default_rng(0)
+    level = random.integers(100, size=1500)
+    run = pipeline.run(
+        config_for({"level": level, "y": level % 2}, [{"onehot": "level"}], validation={"folds": 5})
+    )
+    assert run.validation["mean"] > 0.99 and not any("repeat" in note for note in run.notes)

@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pipeline.arrays import Ints
-from pipeline.data.columns import Kind, table_of
+from pipeline.data.cases import find_cases
+from pipeline.data.columns import Kind, pick, table_of, take_rows
 from pipeline.data.frames import holds_strings
 from pipeline.data.ids import read_ids
 from pipeline.data.labels import read_amounts, read_labels, read_weights
@@ -37,6 +38,12 @@ class Rows(NamedTuple):
     notes: list[str]
     name: str
     row_numbers: Ints  # as the file counts them
+
+    def take(self, rows: Ints | None) -> "Rows":
+        if rows is None:
+            return self
+        ids = None if self.ids is None else pick(self.ids, rows)
+        return self._replace(table=take_rows(self.table, rows), ids=ids, row_numbers=self.row_numbers[rows])
 
 
 class Schema(State, frozen=True):
@@ -110,7 +117,9 @@ def load(
         name for name in special if (found := match_name(name, sheet.header)) and holds_strings(sheet, found)
     ]
     schema = Schema(target, data.id, types, data.columns, data.decimal, strings)
-    train = _rows(sheet, schema, columns, everything)
+    cases = find_cases(sheet, special, outcomes)
+    train = _rows(sheet, schema, columns, everything).take(cases.rows)
+    outcomes, notes = cases.outcomes, [*notes, *cases.notes]
     if not data.test:
         return Dataset(schema, train, outcomes, None, {"train": train_hash}, (*notes, *train.notes))
 
