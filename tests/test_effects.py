@@ -89,6 +89,11 @@ def test_only_a_weight_that_can_be_read_alone_gets_a_ratio():
     ]
 
 
+def test_a_replaced_column_is_not_read_in_its_old_units():
+    run = pipeline.run(titanic(["Fare"], prepare=[{"derive": {"Fare": "log1p(Fare)"}}]))
+    assert changes(run) == [("Fare", "per 1 of log1p(Fare)")]
+
+
 def test_the_terminal_shows_a_few_ratios_and_no_p_values(cli):
     out = cli(
         "run",

@@ -25,7 +25,7 @@ def effects(run: str, column: str | None, json: bool) -> None:
 
     With no COLUMN, rank all the columns that the model reads.
     """
-    from pipeline.inspection.effects import Effects, curve_rows
+    from pipeline.inspection.effects import Effects, curve_rows, word_rows
     from pipeline.runs.run import Run
 
     saved = Run(find_folder(run))
@@ -40,13 +40,17 @@ def effects(run: str, column: str | None, json: bool) -> None:
                 "ranking": [{"column": name, "importance": size} for name, size in ranking.items()],
                 "effects": [row for row in rows if row["value"] is not None],
                 "missing": [row for row in rows if row["value"] is None],
+                "words": word_rows(asked.words(column), saved.model.target.classes),
             }
         )
         return
     if column is None:
         _show_ranking(asked)
     else:
-        for curve in asked.curves(column):
+        _show_words(asked, column)
+        if not (curves := asked.curves(column)):
+            return
+        for curve in curves:
             _show_curve(curve, asked)
     paragraph(
         f"Each figure is the final model's mean prediction for {len(asked.probe.table):,} training rows, "
@@ -59,14 +63,23 @@ def _show_ranking(asked: "Effects") -> None:
 
     target, rows = asked.model.target, []
     for name, size in list(asked.ranking.items())[:MOST_COLUMNS]:
-        shown = asked.shown_by(name)
-        effect = (
-            curve_caption(asked.curve(name), target)[0] if shown == [name] else f"Through {', '.join(shown)}."
-        )
+        through = ", ".join(asked.through(name))
+        effect = f"Through {through}." if through else curve_caption(asked.curve(name), target)[0]
         rows.append((name, importance_text(target, size), effect))
     table(["column", "moves by", "effect"], rows, "<><")
     more = f" These are the first {len(rows)} of {len(asked.ranking)}." * (len(rows) < len(asked.ranking))
     paragraph(f"Moves by: {importance_meaning(target)}.{more} Name a column to see all its values.")
+
+
+def _show_words(asked: "Effects", column: str) -> None:
+    from pipeline.inspection.captions import change_text, words_meaning
+
+    target = asked.model.target
+    for each, words in asked.words(column):
+        rows = [(word.word, f"{word.rows:,}", change_text(target, word.change)) for word in words]
+        table([f"{each.column}, {each.direction}", "rows", "change"], rows, "<>>")
+        paragraph(words_meaning(target, each.output))
+        show()
 
 
 def _show_curve(curve: "Curve", asked: "Effects") -> None:

@@ -10,10 +10,12 @@ if TYPE_CHECKING:
     from pipeline.runs.run import Run
 
 MOST_RATIOS = 8
+MOST_WORDS = 6
 
 
 def show_weights(run: "Run") -> None:
     from pipeline.inspection.ratios import ratios
+    from pipeline.inspection.words import strongest_words
 
     found, penalty, remarks = ratios(run.model, run.findings, MOST_RATIOS), run.findings.penalty, []
     has_intervals = any(ratio.interval for ratio in found.shown)
@@ -30,7 +32,7 @@ def show_weights(run: "Run") -> None:
         table(list(columns), list(zip(*columns.values(), strict=True)), align)
         remarks.append(found.meaning)
     if found.more:
-        remarks.append(f"These matter most of {len(found.shown) + found.more:,}.")
+        remarks.append("These are the ones that matter most.")
     if found.unreadable:
         remarks.append(f"No single weight tells the effect of {listed(found.unreadable, 3)}.")
     if penalty:
@@ -38,4 +40,6 @@ def show_weights(run: "Run") -> None:
     if run.findings.terms:
         remarks.append("--json has the bias and every weight.")
     paragraph(" ".join(remarks))
+    for each in strongest_words(run.model, MOST_WORDS):
+        paragraph(f"Words in {each.column}, {each.direction}: {', '.join(each.words)}")
     show(f"What each column does: pipeline effects {run.id}")

@@ -27,6 +27,15 @@ def importance_text(target: Target, size: float) -> str:
     return f"{100 * size:.1f} points" if target.classes else amount(size)
 
 
+def change_text(target: Target, change: float) -> str:
+    return "+" * (change > 0) + importance_text(target, change)
+
+
+def words_meaning(target: Target, output: int) -> str:
+    what = subject(target, output)
+    return f"Each figure is how much the word adds to {what}, on average, in the rows that have it."
+
+
 def importance_meaning(target: Target) -> str:
     what = "the probability" if target.classes else subject(target, 0)
     return f"how far {what} moves, on average, when a row is given another row's value of the column"

@@ -17,15 +17,18 @@ from pipeline.data.names import match_name
 from pipeline.errors import InputError, listed, quoted, suggest
 from pipeline.features.prepare import apply_steps
 from pipeline.features.terms import OneHot
+from pipeline.features.terms.words import Words
 from pipeline.inspection.bands import Band, banding
 from pipeline.inspection.grid import MOST_LEVELS, Grid, grid_for, is_open_ended
 from pipeline.inspection.interaction import Split, strongest_split
 from pipeline.inspection.lineage import Lineage
 from pipeline.inspection.probe import PROBE_ROWS, Probe
 from pipeline.inspection.sample import SURVEY_ROWS, sample_of
+from pipeline.inspection.words import WordEffect, WordList, measure, strongest_words
 from pipeline.runs.model import Model
 from pipeline.runs.run import Run
 
+MOST_WORDS = 12  # each way
 SPLIT_LEVELS, SPLIT_BANDS = 4, 3  # more curves than this cannot be told apart in one small chart
 
 
@@ -56,19 +59,37 @@ class Effects:
         return self.probe.importances()
 
     def shown_by(self, column: str) -> list[str]:
-        """The column itself; or, if a grid of it would mean nothing, the features made from it."""
-        read = dict.fromkeys(
-            self.lineage.name_of(name) for term in self.model.predictor.terms for name in term.reads
-        )
+        """The column itself; or, if a grid of it would mean nothing, the features made from it.
+
+        Text that is read as words is left to `words`."""
+        terms = [term for term in self.model.predictor.terms if not isinstance(term, Words)]
+        read = dict.fromkeys(self.lineage.name_of(name) for term in terms for name in term.reads)
         made = [
             name for name in read if name not in self.lineage.raw and column in self.lineage[name].sources
         ]
         # What is made from one other of them alone, such as its bands, is already in that one's curve.
         made = [name for name in made if not any(self._is_made_from_only(name, other) for other in made)]
         is_label = kind_of(self.survey.table[column]) == "text" or self._is_code(column)
-        if not (made and is_label and is_open_ended(self.survey.table[column], self.survey.weights)):
-            return [column]
-        return [column, *made] if column in read else made
+        is_open = is_label and is_open_ended(self.survey.table[column], self.survey.weights)
+        if self.has_words(column) or (made and is_open):
+            return [column, *made] if column in read else made
+        return [column]
+
+    def has_words(self, column: str) -> bool:
+        texts = (term.column for term in self.model.predictor.terms if isinstance(term, Words))
+        return any(self.lineage.depends(text, column) for text in texts)
+
+    def through(self, column: str) -> list[str]:
+        """What stands in for a raw column's curve, in words."""
+        return ["its words"] * self.has_words(column) + [
+            made for made in self.shown_by(column) if made != column
+        ]
+
+    def words(self, column: str | None = None) -> list[tuple[WordList, list[WordEffect]]]:
+        lists = strongest_words(self.model, MOST_WORDS)
+        if column is not None:
+            lists = [each for each in lists if self.lineage.depends(each.column, self._named(column))]
+        return [(each, measure(self.model, self._prepared, self.survey.weights, each)) for each in lists]
 
     def curve(self, column: str, most_levels: int = MOST_LEVELS) -> Curve:
         probe, values = self.probe, self.survey.table
@@ -87,9 +108,12 @@ class Effects:
     def curves(self, column: str | None = None) -> list[Curve]:
         """Of one column, raw or made, or else of every raw column in the order of the ranking."""
         names = list(self.ranking) if column is None else [self._named(column)]
-        shown = (
-            each for name in names for each in (self.shown_by(name) if name in self.lineage.raw else [name])
-        )
+        shown: list[str] = []
+        for name in names:
+            if name in self.lineage.raw:
+                shown += self.shown_by(name)
+            elif not self.has_words(name):
+                shown.append(name)
         return [self.curve(name) for name in dict.fromkeys(shown)]
 
     def _named(self, column: str) -> str:
@@ -151,9 +175,23 @@ class Effects:
 
 
 def effects_table(run: Run, column: str | None = None) -> pd.DataFrame:
-    """What `effects --json` holds. The last row of a column that has missing values is for those."""
-    rows = curve_rows(Effects.of(run).curves(column), run.model.target.classes)
-    return pd.DataFrame(rows)
+    """What `effects --json` holds. A text that is read only as words has no curves, and gives its words."""
+    effects, classes = Effects.of(run), run.model.target.classes
+    return pd.DataFrame(
+        curve_rows(effects.curves(column), classes) or word_rows(effects.words(column), classes)
+    )
+
+
+def word_rows(lists: list[tuple[WordList, list[WordEffect]]], classes: list[str]) -> list[dict[str, Any]]:
+    return [
+        {
+            "column": each.column,
+            **({"class": classes[each.output]} if len(classes) > 2 else {}),
+            **effect._asdict(),
+        }
+        for each, effects in lists
+        for effect in effects
+    ]
 
 
 def curve_rows(curves: list[Curve], classes: list[str]) -> list[dict[str, Any]]:

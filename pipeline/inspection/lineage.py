@@ -25,10 +25,12 @@ class Origin:
 
     @property
     def definition(self) -> str:
-        return "; ".join(
-            next(iter(step.expressions.values())) if isinstance(step, Derive) else entry(as_written(step))
-            for step in self.steps
-        )
+        return "; ".join(map(written, self.steps))
+
+
+def written(step: Step) -> str:
+    """As in a config; but of `derive`, just its one expression."""
+    return next(iter(step.expressions.values())) if isinstance(step, Derive) else entry(as_written(step))
 
 
 class Lineage:

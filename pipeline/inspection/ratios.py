@@ -4,7 +4,7 @@ A weight is the effect of its column with every other term held fixed. That mean
 curve, or for a column that cannot change without another term changing too, so those have no entry here.
 """
 
-import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,15 +15,18 @@ from pipeline.data.columns import column_of, kind_of, table_of, to_list
 from pipeline.data.target import Target
 from pipeline.features.feature import Feature
 from pipeline.features.linear import Linear
+from pipeline.features.steps.derive import Derive
+from pipeline.features.steps.fill import Fill
 from pipeline.features.terms import Missing, Named
-from pipeline.inspection.lineage import Lineage
+from pipeline.features.terms.words import Words
+from pipeline.inspection.lineage import Lineage, written
 from pipeline.inspection.wording import amount, power_of_ten, value_text
 from pipeline.model.inference import critical_value
 from pipeline.runs.contrasts import reference_cell
 from pipeline.runs.findings import Findings, odds_ratio
 from pipeline.runs.model import Model
 
-MOST_LEVELS = 200  # of one category to consider: the commonest
+MOST_LEVELS = 200  # of one category to consider
 
 
 class Ratio(NamedTuple):
@@ -43,7 +46,7 @@ class Ratio(NamedTuple):
 class Ratios(NamedTuple):
     target: Target
     shown: list[Ratio]  # in the config's order
-    more: int  # smaller ones that there is no room for
+    more: bool  # whether smaller ones are left out
     unreadable: list[str]  # the features that have none
 
     @property
@@ -79,22 +82,29 @@ class _Change(NamedTuple):
     effects: Floats  # one for each output
     term: str  # the name of its weight
     step: float
-    deviation: float  # the standard deviation of its column, in steps
+    size: Floats  # for each output, how far it moves the rows at large
 
 
 def ratios(model: Model, findings: Findings, most: int) -> Ratios:
-    """The `most` that matter most. A model without weights has none."""
+    """The `most` that matter most, with no more than half from one feature. A model of trees has none."""
     if not isinstance(model.predictor, Linear):
-        return Ratios(model.target, [], 0, [])
-    reader, unreadable = _Reader(model, model.predictor, findings), []
+        return Ratios(model.target, [], False, [])
+    reader, unreadable, total = _Reader(model, model.predictor, findings), [], 0
     found: list[Ratio] = []
     for feature, weights in zip(model.predictor.features, model.predictor.weights, strict=True):
         if reader.is_readable(feature):
-            found += reader.ratios_of(feature, weights)
-        else:
+            own = list(reader.ratios_of(feature, weights))
+            found += _largest(own, most // 2)
+            total += len(own)
+        elif not isinstance(feature.term, Words):
             unreadable.append(feature.term.label)
-    largest = sorted(sorted(range(len(found)), key=lambda at: -found[at].size)[:most])
-    return Ratios(model.target, [found[at] for at in largest], len(found) - len(largest), unreadable)
+    shown = _largest(found, most)
+    return Ratios(model.target, shown, total > len(shown), unreadable)
+
+
+def _largest(found: list[Ratio], most: int) -> list[Ratio]:
+    """In their own order."""
+    return [found[at] for at in sorted(sorted(range(len(found)), key=lambda at: -found[at].size)[:most])]
 
 
 class _Reader:
@@ -115,39 +125,38 @@ class _Reader:
             }
             for feature in self.features
         }
+        self.followers = Counter(name for names in self.followed.values() for name in names)
 
     def is_readable(self, feature: Feature) -> bool:
         term = feature.term
-        elsewhere = set().union(*(names for other, names in self.followed.items() if other is not feature))
+        shared = {name for name in self.followed[feature] if self.followers[name] > 1}
         if isinstance(term, Missing):  # a category has a level of its own for missing
             name = self.lineage.name_of(term.column)
             return all(name in other.medians for other in self.features if name in self.followed[other])
-        if not isinstance(term, Named) and len(feature.category_columns()) < len(term.factors):
+        if not isinstance(term, Named) and len(feature.keys) < len(term.factors):
             return False
         for name in map(self.lineage.name_of, term.reads):
             origin = self.lineage[name]
-            shares_a_number = any(self.kinds.get(each) == "number" for each in origin.ancestors & elsewhere)
+            shares_a_number = any(self.kinds.get(each) == "number" for each in origin.ancestors & shared)
             is_tied_to_it = self.kinds.get(name) == "number" or len(origin.sources) == 1
-            if name in elsewhere or (shares_a_number and is_tied_to_it):
+            if name in shared or (shares_a_number and is_tied_to_it):
                 return False
         return True
 
     def ratios_of(self, feature: Feature, weights: Floats) -> Iterator[Ratio]:
-        weights = weights.reshape(-1, feature.cells + 1)
+        weights = weights.reshape(-1, feature.cells + 1)[:, :-1]  # the last is for an unseen level
+        several = len(weights) > 1
+        weights = weights[1:] - weights[0] if several else weights
         changes = self._levels(feature, weights) if feature.keys else self._number(feature, weights[:, 0])
         label = " * ".join(feature.term.reads)
         definition = self.lineage[label].definition if len(feature.term.reads) == 1 else ""
         for change in changes:
-            several = len(change.effects) > 1
-            for output in range(several, len(change.effects)):
-                effect = float(change.effects[output] - several * change.effects[0])
-                margin = self._margin(change.term, output)
+            for output, (effect, size) in enumerate(
+                zip(change.effects.tolist(), change.size, strict=True), several
+            ):
                 if effect:
-                    of = self.classes[output] if several else None
-                    size = abs(effect) * change.deviation
-                    yield Ratio(
-                        label, definition, change.text, of, effect, margin and margin * change.step, size
-                    )
+                    of, margin = self.classes[output] if several else None, self._margin(change, output)
+                    yield Ratio(label, definition, change.text, of, effect, margin, size)
 
     def _number(self, feature: Feature, weights: Floats) -> Iterator[_Change]:
         (term,), (column,) = feature.names(), feature.term.reads
@@ -166,8 +175,16 @@ class _Reader:
         else:
             is_indicator = median in (0, 1) and deviation <= 0.5
             step = 1.0 if is_indicator else power_of_ten(2 * deviation)
-            text = f"per {amount(step, 1)}"
-        yield _Change(text, weights * step, term, step, deviation / step)
+            text = f"per {amount(step, 1)}{self._if_replaced(column)}"
+        yield _Change(text, weights * step, term, step, np.abs(weights) * deviation)
+
+    def _if_replaced(self, column: str) -> str:
+        """A column that keeps its name, and is now its log or a code, must not be read in its old units."""
+        steps = [step for step in self.lineage[column].steps if not isinstance(step, Fill)]
+        if not steps or self.lineage.name_of(column) not in self.lineage.raw:
+            return ""
+        is_one_formula = len(steps) == 1 and isinstance(steps[0], Derive)
+        return f" of {written(steps[0])}" if is_one_formula else " after the steps"
 
     def _levels(self, feature: Feature, weights: Floats) -> Iterator[_Change]:
         terms = feature.cell_names()
@@ -183,15 +200,16 @@ class _Reader:
                 self.lineage[column].labels.get(key[cell], value_text(key[cell])) for column, key in pairs
             )
 
-        for cell in np.sort(np.argsort(-shares, kind="stable")[:MOST_LEVELS]).tolist():
+        # A level matters by its distance from the mean row, whichever level happens to be the reference.
+        sizes = np.abs(weights - (weights @ shares)[:, None]) * np.sqrt(shares / np.maximum(1 - shares, 1e-9))
+        for cell in np.sort(np.argsort(-sizes.max(axis=0), kind="stable")[:MOST_LEVELS]).tolist():
             if cell != reference:
-                text, effects = (
-                    f"{named(cell)}, against {named(reference)}",
-                    weights[:, cell] - weights[:, reference],
+                effects = weights[:, cell] - weights[:, reference]
+                yield _Change(
+                    f"{named(cell)}, against {named(reference)}", effects, terms[cell], 1, sizes[:, cell]
                 )
-                yield _Change(text, effects, terms[cell], 1, math.sqrt(shares[cell] * (1 - shares[cell])))
 
-    def _margin(self, term: str, output: int) -> float | None:
+    def _margin(self, change: _Change, output: int) -> float | None:
         errors = self.findings.contrast_errors
-        error = errors[output][self.places[term]] if errors and term in self.places else None
-        return error and error * critical_value(self.findings.degrees_of_freedom)
+        error = errors[output][self.places[change.term]] if errors and change.term in self.places else None
+        return error and error * change.step * critical_value(self.findings.degrees_of_freedom)

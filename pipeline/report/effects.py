@@ -11,14 +11,17 @@ from pipeline.data.target import Target
 from pipeline.errors import listed
 from pipeline.inspection.captions import (
     by_movement,
+    change_text,
     curve_caption,
     importance_text,
     prediction_text,
     split_caption,
     subject,
+    words_meaning,
 )
 from pipeline.inspection.effects import Curve, Effects
 from pipeline.inspection.wording import percent, value_text
+from pipeline.inspection.words import WordEffect
 from pipeline.report.canvas import (
     PALETTE,
     SERIES,
@@ -64,6 +67,12 @@ class Card(NamedTuple):
     left_out: int
 
 
+class WordCard(NamedTuple):
+    title: str
+    words: list[tuple[WordEffect, str, float]]  # each with its change in words, and as a share of the largest
+    caption: str
+
+
 class _Lines(NamedTuple):
     """What one card draws of a curve."""
 
@@ -81,19 +90,19 @@ def ranking(effects: Effects) -> list[Ranked]:
             name,
             importance_text(target, size),
             size / largest,
-            listed([made for made in effects.shown_by(name) if made != name], MOST_MADE),
+            listed(effects.through(name), MOST_MADE),
         )
         for name, size in list(effects.ranking.items())[:MOST_RANKED]
     ]
 
 
-def cards(effects: Effects, without: Sequence[str]) -> list[Card]:
+def cards(effects: Effects) -> list[Card]:
     """In the order of the ranking, and all on one axis so that their sizes can be compared."""
     names = dict.fromkeys(
         shown
         for name, size in effects.ranking.items()
         for shown in effects.shown_by(name)[:MOST_MADE]
-        if size and shown not in without
+        if size
     )
     target = effects.model.target
     curves = [effects.curve(name, MOST_LEVELS) for name in list(names)[:MOST_CURVES]]
@@ -107,6 +116,19 @@ def cards(effects: Effects, without: Sequence[str]) -> list[Card]:
     else:
         axis = axis_for(low - 0.2 * (high - low), high + 0.05 * (high - low))
     return [_card(lines, effects, axis) for lines in drawn]
+
+
+def word_cards(effects: Effects) -> list[WordCard]:
+    target, lists = effects.model.target, effects.words()
+    largest = max((abs(word.change) for _, words in lists for word in words), default=0) or 1
+    return [
+        WordCard(
+            f"Words in {each.column}, {each.direction}",
+            [(word, change_text(target, word.change), abs(word.change) / largest) for word in words],
+            words_meaning(target, each.output),
+        )
+        for each, words in lists
+    ]
 
 
 def _lines(curve: Curve, target: Target) -> Iterator[_Lines]:

@@ -16,6 +16,7 @@ import pipeline
 from pipeline.data.frames import sheet_from_frame
 from pipeline.inspection.probe import PROBE_ROWS
 from pipeline.inspection.sample import choose_rows
+from pipeline.inspection.words import MOST_ROWS
 
 N = r"[-+]?\d[\d,]*(?:\.\d+)?%?"
 CIRRHOSIS = {
@@ -66,6 +67,7 @@ class Asker:
         data = run.config.data
         rows = pd.read_csv(data.train, names=data.columns, keep_default_na=False, na_values=[""], dtype=str)
         self.run, self.classes = run, run.model.target.classes
+        self.all_rows = rows
         self.rows = rows.iloc[choose_rows(len(rows), most_rows)].reset_index(drop=True)
         self.raw = run.model.schema.read(sheet_from_frame(self.rows)).table
         self.prepared = run.model.prepare(self.raw)
@@ -148,7 +150,8 @@ def check_effect(ask, card):
 
 
 def check_ratio(ask, row):
-    pattern = rf"(\S+) (?:per ({N})|(.+?), against (.+?))(?: for (\S+))? ({N})(?: {N} to {N})?"
+    change = rf"per ({N})(?: of .+?| after the steps)?|(.+?), against (.+?)"
+    pattern = rf"(\S+) (?:{change})(?: for (\S+))? ({N})(?: {N} to {N})?"
     column, step, after, before, label, text = re.fullmatch(pattern, row).groups()
     if step:
         start = float(ask.prepared[column].median())
@@ -162,6 +165,18 @@ def check_ratio(ask, row):
     else:
         effects = (after + 1) / (before + 1) if ask.run.model.target.log else after - before
     assert agrees(text, effects.min()) and agrees(text, effects.max()), row  # it holds for every row
+
+
+def check_words(ask, card):
+    column = re.match(r"Words in (\S+),", text_of(within("h3", card)[0]))[1]
+    for row in rows_of(card)[::4]:
+        word, rows, points = re.fullmatch(rf"(\S+) in ({N}) rows? ({N}) points", row).groups()
+        whole_word = re.compile(rf"\b{word}\b", re.IGNORECASE)
+        having = ask.all_rows[[bool(whole_word.search(text)) for text in ask.all_rows[column]]]
+        assert len(having) == number(rows)[0], row
+        having = having.iloc[choose_rows(len(having), MOST_ROWS)]
+        without = having.assign(**{column: [whole_word.sub("", text) for text in having[column]]})
+        assert agrees(points, 100 * (ask.predict(having) - ask.predict(without))[:, 1].mean()), row
 
 
 def run_of(name, request):
@@ -179,7 +194,10 @@ def test_every_caption_and_ratio_is_what_predict_gives(name, request):
     run = run_of(name, request)
     page, ask = page_of(run), Asker(run)
     cards = within("figure", page, 'class="effect"')
-    assert cards
+    words = within("figure", page, 'class="words"')
+    assert cards or words
+    for card in words:
+        check_words(ask, card)
     for card in cards:
         check_effect(ask, card)
     for row in rows_of(re.sub(r"<code.*?</code>", "", figure(page, "ratios"))):
@@ -227,6 +245,20 @@ def test_the_interval_of_an_amount_is_that_of_least_squares():
     assert all(map(agrees, texts, [fitted.params.SibSp, *fitted.conf_int().loc["SibSp"]]))
     found = run.coefficients.loc[0, ["low", "high", "p_value"]].tolist()
     assert found == pytest.approx([*fitted.conf_int().loc["SibSp"], fitted.pvalues.SibSp])
+
+
+def test_a_word_counts_for_what_taking_it_out_changes(shared, cli):
+    pd.read_csv(shared / "disaster-tweets/train.csv").iloc[::6].to_csv("tweets.csv", index=False)
+    data, term = {"train": "tweets.csv", "target": "target"}, {"words": {"column": "text", "characters": 3}}
+    run = pipeline.run({"data": data, "features": [term], "validation": {"folds": 0}})
+    page, ask = page_of(run), Asker(run)
+    towards, away = within("figure", page, 'class="words"')
+    assert not within("figure", page, 'class="effect"') and "text through its words" in text_of(page)
+    for card, sign in ((towards, " +"), (away, " -")):
+        check_words(ask, card)
+        assert sign in rows_of(card)[0]
+    first = run.effects("text").iloc[0]
+    assert rows_of(towards)[0].startswith(first.word) and first.word in cli("effects", run.id, "text").out
 
 
 def test_the_sample_stands_for_all_the_rows(request):
