@@ -1,6 +1,11 @@
 """Bytes to text."""
 
-from pipeline.errors import InputError
+import re
+
+from pipeline.errors import InputError, quoted
+
+# In Windows-1252 these bytes are Ã© and the like, which no language has.
+_UTF_8_LETTER = re.compile(rb"[\xc2-\xc5\xce-\xd1\xd7-\xd9][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
 
 
 def decode(data: bytes, name: str) -> str:
@@ -16,6 +21,21 @@ def decode(data: bytes, name: str) -> str:
         threshold=10,
         preemptive_behaviour=False,
     ).best()
+    if (match is None or match.encoding == "cp1252") and _UTF_8_LETTER.search(data):
+        _refuse_mixture(data, name)
     if match is None:
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return str(match)
+
+
+def _refuse_mixture(data: bytes, name: str) -> None:
+    """Read as Windows-1252, every other accent in the file would be spoilt."""
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        around = data[max(0, error.start - 20) : error.end + 20].decode(errors="replace")
+        shown = next(line for line in around.splitlines() if "\ufffd" in line)
+        raise InputError(
+            f"{name}, line {len(data[: error.end].splitlines())}: {quoted(shown)} is not UTF-8, though "
+            "other text in the file is. Retype that text, and save the file as UTF-8."
+        ) from None

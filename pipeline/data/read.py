@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Iterable
@@ -89,12 +90,13 @@ def _workbook_as_csv(name: str, data: bytes, expected: Expected) -> bytes:
         if zipfile.is_zipfile(io.BytesIO(data)):
             members = zipfile.ZipFile(io.BytesIO(data)).infolist()
             limits.check_unpacked(name, len(data), sum(member.file_size for member in members))
+            data = _errors_as_text(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         rows = {
             title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
             for title in book.sheet_names
         }
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(
             f"{name} is not a workbook that can be read ({error}). If it is text, name it .csv."
         ) from None
@@ -107,6 +109,17 @@ def _workbook_as_csv(name: str, data: bytes, expected: Expected) -> bytes:
             "Save the one you mean as a file of its own."
         )
     return sheets[best[0]] if best else b""
+
+
+def _errors_as_text(workbook: bytes) -> bytes:
+    """calamine reads a cell of the type "e", such as #DIV/0!, as an empty one."""
+    mended = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(workbook)) as source, zipfile.ZipFile(mended, "w") as copy:
+        for name in dict.fromkeys(source.namelist()):
+            content = source.read(name)
+            is_sheet = name.startswith("xl/worksheets/") and name.endswith(".xml")
+            copy.writestr(name, re.sub(rb'(<c [^>]*\bt=)"e"', rb'\1"str"', content) if is_sheet else content)
+    return mended.getvalue()
 
 
 def _as_csv(rows: Iterable[Iterable[Any]]) -> bytes:
