@@ -18,7 +18,7 @@ OWN = ""  # the counted value, as one more key. No column has this name
 
 
 class Details(State, frozen=True):
-    groups: pd.DataFrame  # `count`; for a median, `below` and `above`; for a mode, `times` that it occurs
+    groups: pd.DataFrame  # `count`, and a median's `below` and `above`, a mode's `times`, or a std's `mean`
     times: pd.DataFrame | None = None  # for a mode: by key and value, for those that one row could make it
 
 
@@ -38,6 +38,8 @@ def learn_details(statistic: Statistic, column: pd.Series, keys: Sequence[pd.Ser
         close = times >= times.groupby(list(keys), observed=True, sort=False).transform("max") - 1
         contenders = by_group("max", times.where(close), pairs).dropna()
         return Details(counts.assign(times=most.to_numpy()), contenders.to_frame("times"))
+    if statistic == "std":
+        return Details(counts.assign(mean=by_group("mean", column, keys).to_numpy()))
     return Details(counts)
 
 
@@ -55,7 +57,8 @@ def with_own_row(
         own = number_column(numbers(own))
         joined = number_column(_number(statistic, values, group, own))
     has_key = table[list(details.groups.index.names)].notna().all(axis="columns")
-    joined = choose((count > 0).to_numpy(), joined, own)
+    if statistic != "std":  # one row has none
+        joined = choose((count > 0).to_numpy(), joined, own)
     return choose((has_key & own.notna()).to_numpy(), joined, values)
 
 
@@ -65,6 +68,9 @@ def _number(statistic: Statistic, values: pd.Series, group: pd.DataFrame, own: p
         return values + own
     if statistic == "mean":
         return values + (own - values) / (count + 1)
+    if statistic == "std":  # Welford's update of the sum of squared deviations
+        squares = values.fillna(0) ** 2 * (count - 1) + (own - group["mean"]) ** 2 * count / (count + 1)
+        return (squares / count) ** 0.5
     if statistic == "median":
         middle = own.clip(group["below"].fillna(-np.inf), group["above"].fillna(np.inf))
         return middle.where(count % 2 == 0, (values + middle) / 2)

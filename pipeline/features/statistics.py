@@ -11,7 +11,7 @@ from pipeline.data.columns import number_column, numbers, to_list
 from pipeline.features.keys import sorted_ranks
 from pipeline.options import Value
 
-Statistic = Literal["count", "mean", "median", "mode", "min", "max", "sum"]
+Statistic = Literal["count", "mean", "median", "mode", "min", "max", "sum", "std"]
 
 
 def by_group(statistic: Statistic, column: pd.Series, keys: Sequence[pd.Series]) -> pd.Series:

@@ -1,12 +1,12 @@
 from itertools import pairwise
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 from msgspec import Meta
 
 from pipeline import limits
-from pipeline.data.columns import numbers, pick, text_column
+from pipeline.data.columns import number_column, numbers, pick, text_column
 from pipeline.errors import InputError
 from pipeline.features.statistics import quantiles
 from pipeline.features.steps.step import ColumnStep, Made, Training
@@ -29,6 +29,9 @@ class Bin(ColumnStep, frozen=True, kw_only=True):
     edges: Annotated[
         list[float], Meta(max_length=limits.BINS), doc("Or the edges between the bands, rising.")
     ] = []
+    output: Annotated[
+        Literal["label", "number"], doc("A category for each band, or the band's number, from 0.")
+    ] = "label"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -54,6 +57,8 @@ class Bin(ColumnStep, frozen=True, kw_only=True):
     def apply(self, state: list[float], table: pd.DataFrame) -> Made:
         values = numbers(table[self.column])
         bands = np.where(np.isnan(values), -1, np.searchsorted(state, values))
+        if self.output == "number":
+            return self.result(number_column(np.where(bands < 0, np.nan, bands)))
         return self.result(pick(text_column(_band_names(state)), bands))
 
 
