@@ -1,10 +1,11 @@
 """Expected failures. Each says where, what, and how to fix it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 ConfigPath = tuple[str | int, ...]
+ALIKE = 0.75  # the share of letters in common: "Fair" has it with "Fare", and "sin" lacks it with "min"
 
 
 class Origin(NamedTuple):
@@ -25,6 +26,28 @@ class InputError(PipelineError, ValueError):
 
     exit_status = 2
     path: ConfigPath = ()  # the config entry at fault; the config's reader turns it into a line
+
+
+class Faults(InputError):
+    """Several faults, found at once."""
+
+    def __init__(self, faults: list[InputError]) -> None:
+        super().__init__("\n".join(map(str, faults)))
+        self.faults = faults
+
+
+class UnreadableValue(InputError):
+    """A value that a step cannot read. Whoever holds the file can look for its row."""
+
+    columns: Sequence[str] = ()  # it is in one of these, unless it was made from them
+    place = ""
+
+    def __init__(self, value: str, problem: str) -> None:
+        super().__init__(value, problem)
+        self.value, self.problem = value, problem
+
+    def __str__(self) -> str:
+        return f"{self.place}{quoted(self.value)} {self.problem}"
 
 
 @contextmanager
@@ -48,10 +71,18 @@ def listed(names: Iterable[object], most: int = 12) -> str:
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """The remedy for an unknown name: its nearest match, or else all the choices."""
+    """The remedy for an unknown name: the choice that it is a likely typo of, or else all the choices."""
     from difflib import get_close_matches
 
-    by_case = {choice.casefold(): choice for choice in choices}
-    if near := get_close_matches(word.casefold()[:100], by_case, n=1):
+    by_case, typed = {choice.casefold(): choice for choice in choices}, word.casefold()[:100]
+    alike = [choice for choice in by_case if _digits(typed) in ([], _digits(choice))]  # x2 is no typo of x1
+    swapped = {typed[:at] + typed[at : at + 2][::-1] + typed[at + 2 :] for at in range(len(typed))}
+    with_remark = [choice for choice in by_case if choice.startswith(f"{typed} (")]  # as in "Age (years)"
+    near = sorted(swapped.intersection(by_case)) or get_close_matches(typed, alike, 1, ALIKE) or with_remark
+    if near:
         return f"Did you mean {quoted(by_case[near[0]])}?"
-    return f"Choose from: {listed(by_case.values(), 20)}."
+    return f"Choose from: {listed(by_case.values(), 40)}."
+
+
+def _digits(name: str) -> list[str]:
+    return [letter for letter in name if letter.isdigit()]

@@ -12,18 +12,12 @@ from msgspec import inspect
 
 from pipeline import limits
 from pipeline.data.names import plain_name
-from pipeline.errors import ConfigPath, InputError, listed, quoted, suggest
+from pipeline.errors import ConfigPath, Faults, InputError, listed, quoted, suggest
 from pipeline.options import Choice
 
 TRUTHS = {"true": True, "false": False, "yes": True, "no": False, "on": True, "off": False}
 _NUMBER = re.compile(r"[+-]?(\d[\d_]*\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _FAULTY: Any = object()
-
-
-class Faults(InputError):
-    def __init__(self, faults: list[InputError]) -> None:
-        super().__init__("\n".join(map(str, faults)))
-        self.faults = faults
 
 
 def check(data: Any, kind: Any) -> Any:
@@ -186,7 +180,9 @@ class _Checker:
         try:
             return kind(**given)
         except InputError as error:
-            return self.fault((*path, *error.path), str(error))
+            for fault in error.faults if isinstance(error, Faults) else [error]:
+                self.fault((*path, *fault.path), str(fault))
+            return _FAULTY
 
     def remedy(self, key: str, fields: Collection[str], kind: type) -> str:
         """A known key in the wrong place is told its own."""

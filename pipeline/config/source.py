@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from pipeline import limits
-from pipeline.config.check import Faults, check, key_among
+from pipeline.config.check import check, key_among
 from pipeline.config.document import read_document
 from pipeline.config.overrides import override
 from pipeline.config.settings import Config
 from pipeline.config.write import write_config
 from pipeline.data.encoding import decode
 from pipeline.data.locate import DownloadFailed
-from pipeline.errors import ConfigPath, InputError, Origin
+from pipeline.errors import ConfigPath, Faults, InputError, Origin
 from pipeline.files import read_bytes
 from pipeline.options import as_written
 
@@ -48,6 +48,8 @@ class Source:
     def placing_errors(self) -> Iterator[None]:
         try:
             yield
+        except Faults as error:
+            raise _all_placed(error, self.origins) from None
         except InputError as error:
             message = _placed(error, self.origins) if error.path else str(error)
             raise InputError(
@@ -88,7 +90,7 @@ def read_config(given: str | os.PathLike[str] | Mapping[str, Any], settings: Seq
     try:
         return Source(check(data, Config), path, text, settings, origins)
     except Faults as error:
-        raise InputError("\n".join(_placed(fault, origins) for fault in error.faults[:MOST_FAULTS])) from None
+        raise _all_placed(error, origins) from None
 
 
 def config_path(file: Path) -> str:
@@ -115,6 +117,10 @@ def _as_spelled(path: ConfigPath, origins: Mapping[ConfigPath, Origin]) -> Confi
             )
         spelled = (*spelled, key)
     return spelled
+
+
+def _all_placed(error: Faults, origins: Mapping[ConfigPath, Origin]) -> InputError:
+    return InputError("\n".join(_placed(fault, origins) for fault in error.faults[:MOST_FAULTS]))
 
 
 def _placed(error: InputError, origins: Mapping[ConfigPath, Origin]) -> str:
