@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -22,10 +23,31 @@ from pipeline.runs.frames import TableLike, as_path
 from pipeline.runs.record import find_folder
 from pipeline.runs.run import Run
 from pipeline.runs.tables import for_python, prepared_table
+from pipeline.starter.tailored import Tailored, tailor
 
 ConfigLike = str | os.PathLike[str] | Mapping[str, Any]
 Overrides = Sequence[str] | Mapping[str, Any]
 RunLike = str | os.PathLike[str] | Run
+
+
+def init(
+    train: TableLike,
+    test: TableLike | None = None,
+    *,
+    target: str | None = None,
+    sample_submission: TableLike | None = None,
+    id: str | None = None,
+    metric: str | None = None,
+    columns: Sequence[str] | None = None,
+    competition: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+) -> Tailored:
+    """A first config for any table, to pass to `run`. `train` may be a folder of a competition's files."""
+    tables = {"train": train, "test": test, "sample_submission": sample_submission}
+    names = {"target": target, "id": id, "columns": columns, "competition": competition}
+    paths = {role: as_path(table, role) for role, table in tables.items() if table is not None}
+    return tailor({**paths, **names}, metric, Path(out) if out else None, force)
 
 
 def run(

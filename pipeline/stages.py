@@ -14,13 +14,15 @@ from pipeline.runs.model import Model
 from pipeline.runs.outputs import fill_submission, plan_submission
 from pipeline.runs.run import Run
 from pipeline.runs.store import record_run
+from pipeline.starter.everything import with_all_features
 
 
 def run(source: Source, observer: Observer = SILENT) -> Run:
     with source.placing_errors():
+        source = with_all_features(source, observer)
         dataset = load(source, observer, everything=source.config.report)
         study = prepare(source, dataset, observer)
-        plan = plan_submission(source, dataset)  # a fault in it is found before any training
+        plan = plan_submission(source, study)  # a fault in it is found before any training
         model, training = train(source, study, build_matrix(study), observer)
         validation = validate(study, model, observer)
         submission = fill_submission(plan, study, model) if plan else None
@@ -74,4 +76,5 @@ def validate(study: Study, model: Model, observer: Observer) -> Validation | Non
 
 def load_and_prepare(source: Source, observer: Observer = SILENT, everything: bool = False) -> Study:
     """For the commands that need only the first two stages."""
+    source = with_all_features(source, observer)
     return prepare(source, load(source, observer, everything), observer)

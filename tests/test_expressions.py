@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pipeline import InputError
 from pipeline.data.columns import kind_of, take_rows, to_list
 from pipeline.features.expressions import evaluate
-from pipeline.features.expressions.functions import FUNCTIONS
+from pipeline.features.expressions.registry import FUNCTIONS
 
 ROWS = table(x=[4, None], z=[0, 2], t=["B/12/\u015a", None], f=[True, False], **{"Cabin No.": [1, 2]})
 

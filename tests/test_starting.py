@@ -77,7 +77,7 @@ def test_init_finds_what_each_column_is(cli):
         "when_day",
         {"onehot": "when_month"},
         {"onehot": "when_weekday"},
-        "remark_length",
+        {"words": "remark"},
     ]
     text = Path("c.yaml").read_text()
     for reason in (

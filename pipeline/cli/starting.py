@@ -6,20 +6,24 @@ from click import argument, option
 
 from pipeline.cli.app import app, with_force, with_json
 from pipeline.cli.console import labelled, note, show_json
-from pipeline.errors import InputError
+from pipeline.errors import InputError, listed
 
 
 @app.command()
 @argument("starter", required=False)
-@option("--train", metavar="FILE", help="Your own labelled table, in place of a starter.")
+@option("--train", metavar="PATH", help="Your own labelled table, or a folder of a competition's files.")
 @option("--test", metavar="FILE", help="The table to predict.")
-@option("--target", metavar="COLUMN", help="The column to predict.")
+@option(
+    "--target", metavar="COLUMN", help="The column to predict. Default: the one that the test file lacks."
+)
 @option("--id", metavar="COLUMN", help="The column that names each row, if it is not found.")
 @option("--sample-submission", metavar="FILE", help="Gives the submission its form.")
-@option("--metric", help="accuracy, auc, log_loss or f1.")
+@option("--metric", help="The competition's, such as accuracy, auc, log_loss, f1, qwk, rmse or rmsle.")
 @option("--columns", metavar="A,B,...", help="Names for files that have no header.")
 @option("--competition", metavar="NAME", help="Its name on Kaggle, for `submit`.")
-@option("--out", type=Path, metavar="CONFIG", help="Where to write the config for --train.")
+@option(
+    "--out", type=Path, metavar="CONFIG", help="Where to write the config for --train. Default: config.yaml."
+)
 @with_force
 @with_json
 def init(
@@ -40,23 +44,24 @@ def init(
     if starter and not any([*given.values(), metric, columns, out]):
         files = write_starter(starter, force)
         summary, config = {"config": f"configs/{starter}.yaml", "files": files}, f"configs/{starter}.yaml"
-    elif given["train"] and given["target"] and out and not starter:
-        from pipeline.config.check import check
-        from pipeline.data.settings import DataSettings
-        from pipeline.files import claim, write_atomically
+    elif given["train"] and not starter:
+        from pipeline.starter.inputs import ROLES
         from pipeline.starter.tailored import tailor
 
-        data = check(
-            {**given, "columns": columns and [name.strip() for name in columns.split(",")]}, DataSettings
-        )
-        claim(out, data.paths.values(), force)
-        text, found = tailor(data, metric, out)
-        write_atomically(out, text.encode())
-        for name, why in found["left_out"].items():
-            note(f"Left out {name}: {why}")
-        summary, files, config = found, [out.as_posix()], out.as_posix()
+        out = out or Path("config.yaml")
+        names = columns and [name.strip() for name in columns.split(",")]
+        found = tailor({**given, "columns": names}, metric, out, force)
+        for text in [*(f"Left out {name}: {why}" for name, why in found.left_out.items()), *found.notes]:
+            note(text)
+        files, config = [out.as_posix()], out.as_posix()
+        summary = {"config": config, **found.summary}
+        if not json:
+            labelled(
+                "read", listed(f"{found['data'][role]} ({role})" for role in ROLES if role in found["data"])
+            )
+            labelled("target", f"{found['data']['target']}, scored by {found['validation']['metric']}")
     else:
-        raise InputError(f"give either a starter ({', '.join(starters())}), or --train, --target and --out.")
+        raise InputError(f"give either a starter ({', '.join(starters())}), or --train FILE or FOLDER.")
     if json:
         show_json(summary)
         return

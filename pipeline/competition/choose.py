@@ -12,6 +12,7 @@ from pipeline.options import as_written
 from pipeline.runs.changes import changes
 from pipeline.runs.record import damaged, find_folder, history
 from pipeline.runs.run import Run
+from pipeline.starter.everything import with_all_features
 
 
 def choose_run(config_or_run: str, settings: Sequence[str]) -> Run:
@@ -20,7 +21,7 @@ def choose_run(config_or_run: str, settings: Sequence[str]) -> Run:
         if settings:
             raise InputError("--set changes a config, and a run is past changing. Leave it out.")
         return Run(find_folder(config_or_run))
-    source = read_config(path, settings)
+    source = with_all_features(read_config(path, settings))
     config, again = as_written(source.config), f"Run it first: python -m pipeline run {source.path}"
     own = [entry for entry in history() if entry.record.config_path == source.path]
     if not own:

@@ -9,7 +9,7 @@ from msgspec import inspect
 from pipeline.config.check import bare_type, describe, takes_pairs, type_info
 from pipeline.config.settings import Config
 from pipeline.config.write import flow
-from pipeline.features.expressions.functions import FUNCTIONS, parameters
+from pipeline.features.expressions.registry import FUNCTIONS, parameters
 from pipeline.features.steps import Step
 from pipeline.features.terms import Term
 from pipeline.options import Choice, as_written
@@ -115,7 +115,10 @@ def markdown() -> str:
         "",
     ]
     lines += ["| Function | Result |", "|---|---|"]
-    lines += [f"| `{parameters(name).usage}` | {function.__doc__} |" for name, function in FUNCTIONS.items()]
+    lines += [
+        f"| `{parameters(name).usage}` | {' '.join(str(function.__doc__).split())} |"
+        for name, function in FUNCTIONS.items()
+    ]
     return "\n".join(lines)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,10 +95,24 @@ def load(
     observer: Observer = SILENT,
 ) -> Dataset:
     """Read the `needed` columns; with `everything`, the others too, as best they can be read."""
-    special = [name for name in (data.target, data.id, data.weight) if name]
-    expected = Expected([*needed, *special], data.columns, data.target)
-    sheet, train_hash = read_sheet(locate(data, "train", observer), expected)
-    sheet, target, outcomes, notes = labelled(sheet, data, task)
+    expected = Expected([*needed, *_special(data)], data.columns, data.target)
+    train, train_hash = read_sheet(locate(data, "train", observer), expected)
+    test, hashes = None, {"train": train_hash}
+    if data.test:
+        test, hashes["test"] = read_sheet(locate(data, "test"), expected)
+    return replace(from_sheets(train, test, data, task, needed, train_only, everything), hashes=hashes)
+
+
+def from_sheets(
+    train_sheet: Sheet,
+    test_sheet: Sheet | None,
+    data: DataSettings,
+    task: Task,
+    needed: Collection[str],
+    train_only: Collection[str] = (),
+    everything: bool = False,
+) -> Dataset:
+    sheet, target, outcomes, notes = labelled(train_sheet, data, task)
     if data.id and not data.test:  # only a submission needs ids, and some training files have none
         with blame("data", "id"):
             sheet.name_of(data.id)
@@ -111,8 +125,9 @@ def load(
 
     target_heading = sheet.name_of(data.target)
     kinds: dict[str, Kind | None] = {name: told.get(name) for name in headings([*needed, *train_only])}
-    columns = read_columns(sheet, kinds, data.decimal)
+    columns = read_columns(sheet, kinds, data.decimal, test_sheet)
     types = {name: columns[name].type for name in headings(needed)}
+    special = _special(data)
     strings = [
         name for name in special if (found := match_name(name, sheet.header)) and holds_strings(sheet, found)
     ]
@@ -120,16 +135,18 @@ def load(
     cases = find_cases(sheet, special, outcomes)
     train = _rows(sheet, schema, columns, everything).take(cases.rows)
     outcomes, notes = cases.outcomes, [*notes, *cases.notes]
-    if not data.test:
-        return Dataset(schema, train, outcomes, None, {"train": train_hash}, (*notes, *train.notes))
+    if test_sheet is None:
+        return Dataset(schema, train, outcomes, None, {}, (*notes, *train.notes))
 
-    sheet, test_hash = read_sheet(locate(data, "test"), schema.expected)
     if data.id:
         with blame("data", "id"):
-            sheet.name_of(data.id)
-    test = schema.read(sheet, everything)
-    hashes = {"train": train_hash, "test": test_hash}
-    return Dataset(schema, train, outcomes, test, hashes, (*notes, *train.notes, *test.notes))
+            test_sheet.name_of(data.id)
+    test = schema.read(test_sheet, everything)
+    return Dataset(schema, train, outcomes, test, {}, (*notes, *train.notes, *test.notes))
+
+
+def _special(data: DataSettings) -> list[str]:
+    return [name for name in (data.target, data.id, data.weight) if name]
 
 
 def labelled(sheet: Sheet, data: DataSettings, task: Task = "classes") -> Labelled:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -54,7 +55,7 @@ def read_delimited(name: str, data: bytes, expected: Expected) -> Sheet:
     sheet = make_sheet(name, layout.header, columns, layout.skipped_rows + 1, layout.decimal, keep_blanks)
     if b'"' in data:
         _refuse_swallowed_rows(sheet, layout)
-    return sheet
+    return replace(sheet, semicolons=layout.separator == ";")
 
 
 def _lines(data: bytes) -> io.TextIOWrapper:

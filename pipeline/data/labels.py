@@ -17,6 +17,7 @@ from pipeline.data.types import TRUTHS, read_column, read_text
 from pipeline.errors import InputError, blame, listed, quoted, suggest
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d{1,2})?", re.IGNORECASE)
+_NO_AND_YES = ({"n", "y"}, {"f", "t"}, {"negative", "positive"}, {"neg", "pos"})
 
 
 def meaning(label: str) -> float | str:
@@ -29,6 +30,12 @@ def meaning(label: str) -> float | str:
 def sorted_labels(labels: list[str]) -> list[str]:
     """Numbers by value, anything else as text."""
     return sorted(labels, key=meaning if all(map(_NUMBER.fullmatch, labels)) else str)
+
+
+def show_the_positive(classes: list[str]) -> bool:
+    """Whether two labels say by themselves which is the event, as 1 and yes do, and Churned does not."""
+    meanings = set(map(meaning, classes))
+    return all(isinstance(value, float) for value in meanings) or meanings in _NO_AND_YES
 
 
 def check_classes(classes: Collection[object], target: str) -> None:

@@ -1,5 +1,6 @@
 """Match the names that people type to the names that a table has."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Sequence
 
@@ -9,6 +10,11 @@ from pipeline.errors import InputError, listed, quoted, suggest
 def plain_name(name: str) -> str:
     """A column's name without its letter case, spaces and underscores."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", "").split())
+
+
+def words_of(name: str) -> str:
+    """`storeID` and `Store_Id` are both `store id`."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
 def match_name(name: str, names: Collection[str]) -> str | None:

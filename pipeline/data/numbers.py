@@ -1,7 +1,5 @@
 """Read cells as numbers, in the ways that people and spreadsheets write them."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -18,14 +16,6 @@ DRESSED_NUMBER = (
 )
 
 
-class Reading(NamedTuple):
-    """Of each of some distinct texts."""
-
-    numbers: Floats  # NaN where it is not a number
-    missing: Bools  # it says that there is no value
-    doubtful: Bools  # 1,234 or 1.234, with nothing to say which mark is the decimal one
-
-
 def plain_numbers(strings: pd.Series) -> Floats | None:
     """The whole column at once, if every cell is a plain number or empty."""
     cells = pa.array(strings)
@@ -39,7 +29,8 @@ def plain_numbers(strings: pd.Series) -> Floats | None:
 def with_mark(texts: pd.Series, mark: Decimal) -> Floats:
     """Each text as a number with this decimal mark, and the other mark between thousands; else NaN."""
     other = "," if mark == "." else "."
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{other}]\d{{3}})+)"
+    lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" if mark == "." else ""  # 12,34,567, as in India
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{other}]\d{{3}})+{lakhs})"
     fits = matches(texts, rf"^[+-]?({whole}([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?$")
     plain = texts[fits].str.replace(other, "", regex=False).str.replace(mark, ".", regex=False)
     numbers = np.full(len(texts), np.nan)
@@ -47,23 +38,5 @@ def with_mark(texts: pd.Series, mark: Decimal) -> Floats:
     return numbers
 
 
-def read_numbers(texts: pd.Series, in_file: Decimal | None, told: Decimal | None) -> Reading:
-    """Where a text reads both ways, the column's other cells decide, then the file's, then the config."""
-    if matches(texts, "[^[:ascii:]]").any():
-        texts = texts.str.normalize("NFKC").str.replace("\u2212", "-", regex=False)
-    point, comma = with_mark(texts, "."), with_mark(texts, ",")
-    only_point, only_comma = np.isnan(comma) & ~np.isnan(point), np.isnan(point) & ~np.isnan(comma)
-    both = (point != comma) & ~np.isnan(point) & ~np.isnan(comma)
-    has_comma = matches(texts, ",")
-
-    mark, doubtful = in_file or told, np.zeros(len(texts), bool)
-    if only_point.any() != only_comma.any():
-        mark = "." if only_point.any() else ","
-    elif mark is None:
-        doubtful = both & has_comma
-    elif mark == "," and told is None:
-        doubtful = both & ~has_comma
-    numbers = np.where(only_comma | (both & (mark == ",")), comma, point)
-    numbers[matches(texts, INFINITY)] = np.inf
-    missing = texts.str.lower().isin(MISSING_WORDS).to_numpy(bool)
-    return Reading(numbers, missing, doubtful)
+def says_missing(texts: pd.Series) -> Bools:
+    return texts.str.lower().isin(MISSING_WORDS).to_numpy(bool)

@@ -65,6 +65,17 @@ class SubmissionSettings(Options, frozen=True):
         Literal["label", "probability"] | None,
         doc("Default: what the sample shows; failing that, probability for `auc` and `log_loss`."),
     ] = None
+    labels: Annotated[
+        list[Name],
+        doc("What to write for each label, such as `[0, 1]`: the positive one of two last, more sorted."),
+    ] = []
+    columns: Annotated[
+        dict[str, Literal["label", "probability"]],
+        doc("What each of the sample's columns holds, if it wants both a label and a probability."),
+    ] = {}
+    id: Annotated[
+        Name | None, doc("A column that a step makes, for ids that the test file does not have as they are.")
+    ] = None
     threshold: Annotated[
         Annotated[float, Meta(gt=0, lt=1)] | Literal["auto"] | None,
         doc(

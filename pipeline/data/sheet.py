@@ -13,6 +13,7 @@ from pipeline.data.names import match_name
 from pipeline.data.settings import Decimal
 from pipeline.errors import InputError, listed, quoted, suggest
 
+UNNAMED = "(unnamed)"  # a first column with no heading, as pandas and R write their row names
 SUMMARY_WORDS = {"total", "totals", "grand total", "sum", "subtotal", "mean", "average"}
 
 
@@ -23,6 +24,7 @@ class Sheet:
     row_numbers: Ints  # as a spreadsheet or editor counts them
     decimal: Decimal | None = None  # the mark that the file's first rows show beyond doubt
     typed: bool = False  # the columns came with types of their own
+    semicolons: bool = False  # whether they separate its cells
 
     @property
     def rows(self) -> int:
@@ -61,8 +63,11 @@ def make_sheet(
     decimal: Decimal | None = None,
     keep_blanks: bool = False,
 ) -> Sheet:
-    """Drop a text file's unnamed columns and blank rows, and refuse what cannot be a table of data."""
-    names = pd.Index([heading.strip() for heading in header], dtype=object)
+    """Drop blank rows and any later unnamed columns, and refuse what cannot be a table of data."""
+    headings = [heading.strip() for heading in header]
+    if len(headings) > 1 and not headings[0] and cells.iloc[:, 0].notna().all():
+        headings[0] = UNNAMED
+    names = pd.Index(headings, dtype=object)
     named = names != ""
     if len(repeated := names[names.duplicated() & named]):
         places = listed(np.flatnonzero(names == repeated[0]) + 1)

@@ -2,33 +2,25 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pipeline.arrays import Ints
-from pipeline.data.columns import levels_of, number_column, table_of, take_rows
+from pipeline.data.columns import number_column, table_of, take_rows
 from pipeline.data.dataset import Rows, Schema
 from pipeline.data.ids import read_ids
-from pipeline.data.labels import meaning, sorted_labels
+from pipeline.data.labels import meaning, show_the_positive, sorted_labels
 from pipeline.data.layout import Expected
-from pipeline.data.names import match_name, plain_name
+from pipeline.data.names import match_name
 from pipeline.data.predictions import Predictions
 from pipeline.data.read import read_sheet
-from pipeline.data.sheet import Sheet
+from pipeline.data.sample import answer_columns, class_named, classes_of, spellings_of, values_shown
+from pipeline.data.settings import SubmissionSettings
+from pipeline.data.sheet import UNNAMED, Sheet
 from pipeline.data.target import Target
-from pipeline.data.types import read_text
-from pipeline.errors import InputError, PipelineError, listed, quoted
-
-SPELLINGS = (
-    ("0", "1"),
-    ("False", "True"),
-    ("FALSE", "TRUE"),
-    ("false", "true"),
-    ("No", "Yes"),
-    ("no", "yes"),
-    ("NO", "YES"),
-)
+from pipeline.errors import InputError, PipelineError, blame, listed, quoted
 
 
 @dataclass(frozen=True)
@@ -39,16 +31,16 @@ class Form:
     columns: dict[str, int | None]  # the class whose probability each holds, or None for the label or amount
     target: Target  # with its classes spelled as this file wants them
     order: Ints | None = None  # the rows, as the sample lists them
-    ids: pd.Series | None = None  # the sample's, for a test file that has none
+    ids: pd.Series | None = None  # the test file's, or the sample's if it has none
     top: int = 1  # labels in each cell: the likeliest, parted by spaces
 
     def fill(self, ids: pd.Series | None, predictions: Predictions) -> pd.DataFrame:
-        ids = self.ids if ids is None else ids
+        ids = ids if self.ids is None else self.ids
         if not np.isfinite(predictions.logits).all():
             raise PipelineError(
                 "some rows have no finite prediction, so nothing was written. Look for extreme values."
             )
-        cells = {self.id: ids} if self.id and ids is not None else {}
+        cells = {"" if self.id == UNNAMED else self.id: ids} if self.id and ids is not None else {}
         for name, index in self.columns.items():
             if index is None and self.top > 1:
                 first, *others = (
@@ -67,6 +59,15 @@ class Form:
         return "labels" if None in self.columns.values() else "probabilities"
 
 
+class Wanted(NamedTuple):
+    """What the config asks of the submission."""
+
+    settings: SubmissionSettings
+    positive_is_told: bool
+    probability: bool  # whether the metric scores probabilities
+    top: int
+
+
 def plain_form(schema: Schema, per_class: bool) -> Form:
     if not per_class:
         return Form(schema.id, {schema.target.name: None}, schema.target)
@@ -83,86 +84,121 @@ def read_sample(path: Path, schema: Schema) -> tuple[Sheet, str]:
     return read_sheet(path, Expected([schema.target.name, *filter(None, [schema.id])]))
 
 
-def submission_form(
-    schema: Schema,
-    test: Rows,
-    sample: Sheet | None,
-    output: str | None,
-    metric_wants_probability: bool,
-    top: int = 1,
-) -> Form:
-    classes = schema.target.classes
-    if output and not classes:
+def submission_form(schema: Schema, test: Rows, sample: Sheet | None, wanted: Wanted) -> Form:
+    target = schema.target
+    if (wanted.settings.output or wanted.settings.labels or wanted.settings.columns) and not target.classes:
         raise InputError(
-            "this config predicts amounts, not labels or probabilities. Remove submission.output."
+            "this config predicts amounts, not labels or probabilities. "
+            "Remove submission.output, labels and columns."
         )
     if sample is None:
-        if not (output == "probability" if output else metric_wants_probability):
-            return replace(plain_form(schema, per_class=False), top=top)
-        return (
-            Form(schema.id, {schema.target.name: 1}, schema.target)
-            if len(classes) == 2
-            else plain_form(schema, per_class=True)
-        )
-
-    id_heading, *answers = sample.header
-    if schema.id and (found := match_name(schema.id, sample.header)):
-        id_heading, answers = found, [name for name in sample.header if name != found]
-    if not answers:
-        raise InputError(f"{sample.name} should have an id column and an answer column. Is it the sample?")
-    if top > 1 and len(answers) == 1 and output != "probability":
-        form = Form(None, {answers[0]: None}, schema.target, top=top)
+        form = replace(_without_sample(schema, wanted), id=wanted.settings.id or schema.id, ids=test.ids)
     else:
-        form = _answers(sample, answers, schema, output, metric_wants_probability)
-    if test.ids is not None:
-        return replace(form, id=id_heading, order=_order(sample, id_heading, test.ids))
-    if match_name(id_heading, test.header) or sample.rows != len(test.table):
+        form = _with_sample(schema, test, sample, wanted)
+    if not wanted.settings.labels:
+        return form
+    with blame("submission", "labels"):
+        if form.contents != "labels":
+            raise InputError("the submission holds probabilities, and no labels. Remove this key.")
+        return replace(form, target=_relabelled(target, wanted.settings.labels))
+
+
+def _without_sample(schema: Schema, wanted: Wanted) -> Form:
+    output, target = wanted.settings.output, schema.target
+    if wanted.settings.columns:
+        return _as_told(target, list(wanted.settings.columns), wanted)
+    if not (output == "probability" if output else wanted.probability):
+        return replace(plain_form(schema, per_class=False), top=wanted.top)
+    if len(target.classes) == 2:
+        return Form(None, {target.name: _probable_class(target.name, target, wanted)}, target)
+    return plain_form(schema, per_class=True)
+
+
+def _with_sample(schema: Schema, test: Rows, sample: Sheet, wanted: Wanted) -> Form:
+    heading, answers = answer_columns(sample, wanted.settings.id or schema.id)
+    form = _answers(sample, answers, schema.target, wanted)
+    if heading and test.ids is not None:
+        return replace(form, id=heading, order=_order(sample, heading, test.ids), ids=test.ids)
+    if (heading and match_name(heading, test.header)) or sample.rows != len(test.table):
         raise InputError(
-            f"the rows of {sample.name} cannot be matched to the test file's. "
-            "Name their id column in data.id."
+            f"the rows of {sample.name} cannot be matched to the test file's. Name their id column in "
+            "data.id, or make it with derive and name it in submission.id."
         )
-    return replace(form, id=id_heading, ids=read_ids(sample, id_heading))
+    return replace(form, id=heading, ids=read_ids(sample, heading) if heading else None)
 
 
-def _answers(
-    sample: Sheet, answers: list[str], schema: Schema, output: str | None, metric_wants_probability: bool
-) -> Form:
-    classes = schema.target.classes
-    if not classes:
-        if len(answers) > 1:
-            raise InputError(
-                f"{sample.name} has the columns {listed(answers)}, but a run predicts one amount."
-            )
-        return Form(None, {answers[0]: None}, schema.target)
-    if len(answers) > 1:
-        if output == "label":
-            raise InputError(f"{sample.name} wants one probability per class. Remove submission.output.")
-        return Form(
-            None, dict(zip(answers, _classes_of(sample, answers, schema), strict=True)), schema.target
-        )
+def _answers(sample: Sheet, answers: list[str], target: Target, wanted: Wanted) -> Form:
+    output = wanted.settings.output
+    if wanted.settings.columns:
+        return _as_told(target, answers, wanted)
+    if len(answers) == 1:
+        if target.classes and (wanted.top == 1 or output == "probability"):
+            return _one_answer(sample, answers[0], target, wanted)
+        return Form(None, {answers[0]: None}, target, top=wanted.top)
+    if not target.classes:
+        raise InputError(f"{sample.name} has the columns {listed(answers)}, but a run predicts one amount.")
+    if output == "label":
+        raise InputError(f"{sample.name} wants one probability per class. Remove submission.output.")
+    return Form(None, dict(zip(answers, classes_of(sample, answers, target), strict=True)), target)
 
-    shown: list[str] = levels_of(read_text(sample.cells[answers[0]]))[:1000].tolist()
-    spellings = _spellings(shown, classes)
+
+def _one_answer(sample: Sheet, heading: str, target: Target, wanted: Wanted) -> Form:
+    output, classes, shown = wanted.settings.output, target.classes, values_shown(sample, heading)
+    spellings = spellings_of(shown, wanted.settings.labels or classes)
     numeric = all(text.lstrip("+-")[:1] in ".0123456789" for text in shown)
     if output is None:
         # A sample that holds a single number, as most do, says nothing of what is wanted.
         labels_shown = spellings is not None and (len(shown) > 1 or not numeric or len(classes) > 2)
         fractions = numeric and any(isinstance(value := meaning(text), float) and value % 1 for text in shown)
-        output = "probability" if not labels_shown and (fractions or metric_wants_probability) else "label"
+        output = "probability" if not labels_shown and (fractions or wanted.probability) else "label"
     if output == "probability":
-        if len(classes) > 2:
-            raise InputError(
-                f"{sample.name} has one answer column, which cannot hold {len(classes)} "
-                "probabilities. Set submission.output: label."
-            )
-        named = match_name(answers[0], classes)  # a column headed `fraud` is the probability of fraud
-        return Form(None, {answers[0]: classes.index(named) if named else 1}, schema.target)
+        return Form(None, {heading: _probable_class(heading, target, wanted)}, target)
     if spellings is None and (len(shown) > 1 or not numeric):
         raise InputError(
             f"{sample.name} has labels ({listed(shown, 5)}) unlike the training file's "
-            f"({listed(classes)}). Is it this competition's sample?"
+            f"({listed(classes)}). Is it this competition's sample? If so, list its labels in "
+            "submission.labels."
         )
-    return Form(None, {answers[0]: None}, Target(schema.target.name, spellings or classes))
+    return Form(None, {heading: None}, Target(target.name, spellings or classes))
+
+
+def _as_told(target: Target, answers: list[str], wanted: Wanted) -> Form:
+    told = wanted.settings.columns
+    with blame("submission", "columns"):
+        if set(told) != set(answers):
+            raise InputError(f"the sample's columns are {listed(answers)}. Name just those.")
+    columns = {
+        name: None if told[name] == "label" else _probable_class(name, target, wanted) for name in answers
+    }
+    return Form(None, columns, target, top=wanted.top)
+
+
+def _probable_class(heading: str, target: Target, wanted: Wanted) -> int:
+    """The class whose probability a lone column of probabilities holds."""
+    classes = target.classes
+    if len(classes) > 2:
+        raise InputError(
+            f"the one column {quoted(heading)} cannot hold {len(classes)} probabilities. "
+            "Set submission.output: label."
+        )
+    # The target's name, such as `default_status`, must not overrule data.positive.
+    named = None if wanted.positive_is_told and heading == target.name else class_named(heading, classes)
+    if named:
+        return classes.index(named)
+    if not (wanted.positive_is_told or show_the_positive(classes)):
+        with blame("data", "target"):
+            raise InputError(
+                f"the submission holds the probability of one class, and nothing says whether that is "
+                f"{quoted(classes[0])} or {quoted(classes[1])}. Name it in data.positive."
+            )
+    return 1
+
+
+def _relabelled(target: Target, labels: list[str]) -> Target:
+    order = target.classes if len(target.classes) == 2 else sorted_labels(target.classes)
+    if len(labels) != len(order):
+        raise InputError(f"this should have one entry for each of {listed(order)}, in that order.")
+    return Target(target.name, [labels[order.index(label)] for label in target.classes])
 
 
 def _order(sample: Sheet, heading: str, test_ids: pd.Series) -> Ints | None:
@@ -182,51 +218,18 @@ def _order(sample: Sheet, heading: str, test_ids: pd.Series) -> Ints | None:
     return order
 
 
-def _classes_of(sample: Sheet, answers: list[str], schema: Schema) -> list[int]:
-    """A class's column is named `label` or ends in it, as `Status_CL` does."""
-
-    def class_of(name: str) -> int:
-        named = [label for label in schema.target.classes if name == label] or [
-            label for label in schema.target.classes if plain_name(name).endswith(plain_name(label))
-        ]
-        if not named:
-            raise InputError(
-                f"{sample.name}: column {quoted(name)} names none of the classes "
-                f"{listed(schema.target.classes)}. Is it this competition's sample?"
-            )
-        whole = [label for label in named if plain_name(name) == plain_name(schema.target.name + label)]
-        return schema.target.classes.index(max(whole or named, key=len))
-
-    found = [class_of(name) for name in answers]
-    if sorted(found) != list(range(len(schema.target.classes))):
-        raise InputError(
-            f"{sample.name} should have one column for each of the classes {listed(schema.target.classes)}."
-        )
-    return found
-
-
-def _spellings(shown: list[str], classes: list[str]) -> list[str] | None:
-    """Each class as the sample would spell it, or None if the sample's values are not labels."""
-    if set(shown) <= set(classes):
-        return classes
-    meanings = [meaning(label) for label in classes]
-    if set(meanings) == {0, 1}:
-        for pair in SPELLINGS:
-            if set(shown) <= set(pair):
-                return [pair[value == 1] for value in meanings]
-    if not set(map(meaning, shown)) <= set(meanings):
-        return None
-    as_shown = {meaning(text): text for text in shown if isinstance(meaning(text), str)}
-    return [as_shown.get(value, label) for value, label in zip(meanings, classes, strict=True)]
-
-
 def check_against_sample(submission: Path, sample_path: Path, schema: Schema) -> None:
     """The last look before a file goes to Kaggle."""
     ours, sample = read_sample(submission, schema)[0], read_sample(sample_path, schema)[0]
-    if ours.header.keys() != sample.header.keys():
+    heading, answers = answer_columns(sample, schema.id)
+    if set(ours.header) != {*filter(None, [heading]), *answers}:
         raise InputError(
             f"the submission has the columns {listed(ours.header)}, but {sample_path} has "
             f"{listed(sample.header)}. Set data.sample_submission and run again."
         )
-    heading = next(iter(ours.header))
-    _order(sample, heading, read_ids(ours, heading))
+    if heading:
+        _order(sample, heading, read_ids(ours, heading))
+    elif ours.rows != sample.rows:
+        raise InputError(
+            f"the submission has {ours.rows:,} rows and {sample_path} {sample.rows:,}. Run again."
+        )

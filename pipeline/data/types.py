@@ -22,9 +22,11 @@ from pipeline.data.columns import (
     pick,
     text_column,
 )
-from pipeline.data.numbers import DRESSED_NUMBER, MISSING_WORDS, Reading, plain_numbers, read_numbers
+from pipeline.data.marks import Hints, Reading, ambiguous, proven_mark, read_numbers
+from pipeline.data.names import match_name
+from pipeline.data.numbers import DRESSED_NUMBER, MISSING_WORDS, plain_numbers
 from pipeline.data.settings import Decimal
-from pipeline.data.sheet import Sheet, spelled
+from pipeline.data.sheet import Sheet, is_text, spelled
 from pipeline.data.spelling import cleaned, respelled, usual_spellings
 from pipeline.errors import InputError, listed, quoted
 from pipeline.options import State
@@ -32,12 +34,14 @@ from pipeline.parallel import parallel_map
 
 TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "1": 1.0, "0": 0.0, "1.0": 1.0, "0.0": 0.0}
 SAMPLE = 20_000
+PADDED_CODE = r"^0\d{2,}$"  # 07 may be a month or an hour, but 007 is a code
 MANY_ROWS = 50_000  # from here on, threads pay for themselves
 
 
 class ColumnType(State, frozen=True):
     kind: Kind
     spellings: list[str] = []  # of a text column's categories; a stray spelling is read as one of these
+    decimal: Decimal | None = None  # a number column's mark, for a file whose own cells leave it in doubt
 
 
 class TypedColumn(NamedTuple):
@@ -47,17 +51,21 @@ class TypedColumn(NamedTuple):
 
 
 def read_columns(
-    sheet: Sheet, types: Mapping[str, ColumnType | Kind | None], decimal: Decimal | None
+    sheet: Sheet,
+    types: Mapping[str, ColumnType | Kind | None],
+    decimal: Decimal | None,
+    other: Sheet | None = None,
 ) -> dict[str, TypedColumn]:
-    """A type of None is decided from the cells."""
+    """A type of None is decided from the cells. The `other` file helps to settle a decimal mark."""
 
     def read(name: str) -> TypedColumn:
         known = types[name]
         kind = known.kind if isinstance(known, ColumnType) else known
-        column = read_column(sheet, sheet.name_of(name), kind, decimal)
+        hints = Hints(decimal, sheet.decimal, sheet.semicolons, getattr(known, "decimal", None))
+        column, mark = _read(sheet, sheet.name_of(name), kind, hints, other)
         if not isinstance(known, ColumnType):
             kind = kind_of(column)
-            known = ColumnType(kind, usual_spellings(column) if kind == "text" else [])
+            known = ColumnType(kind, usual_spellings(column) if kind == "text" else [], mark)
         column, changes = respelled(column, known.spellings)
         read_as = listed((f"{quoted(old)} as {quoted(new)}" for old, new in changes.items()), 3)
         notes = [f"{sheet.name}, column {name}: read {read_as}."] if changes else []
@@ -83,31 +91,74 @@ def read_text(cells: pd.Series) -> pd.Series:
 
 
 def read_column(sheet: Sheet, name: str, kind: Kind | None, decimal: Decimal | None) -> pd.Series:
+    return _read(sheet, name, kind, Hints(decimal, sheet.decimal, sheet.semicolons), None)[0]
+
+
+def is_padded(cells: pd.Series) -> bool:
+    """Whether some whole number is written with a zero in front."""
+    return is_text(cells) and bool(matches(cells[cells.str.startswith("0", na=False)], r"^0\d+$").any())
+
+
+def _read(
+    sheet: Sheet, name: str, kind: Kind | None, hints: Hints, other: Sheet | None
+) -> tuple[pd.Series, Decimal | None]:
+    """The column, and the decimal mark that it shows."""
     cells = sheet.cells[name]
     if kind is None and isinstance(cells.dtype, pd.CategoricalDtype):
-        return read_text(cells)
-    if kind in (None, "number") and (numbers := _plain_numbers(cells, sheet.decimal or decimal)) is not None:
+        return read_text(cells), None
+    if kind in (None, "number") and (numbers := _plain_numbers(cells, hints)) is not None:
+        has_fractions = bool((numbers > np.floor(numbers)).any())
         largest = np.fmax.reduce(np.abs(numbers), initial=0)
         if kind is None and largest >= 2**53 and _all_digits(cells):
-            return read_text(cells)  # long codes, which as floats would run together
-        return _finite(sheet, name, numbers) if largest > LARGEST else number_column(numbers)
+            return read_text(cells), None  # long codes, which as floats would run together
+        if not _needs_a_closer_look(cells, has_fractions):
+            column = _finite(sheet, name, numbers) if largest > LARGEST else number_column(numbers)
+            return column, "." if has_fractions else None
 
     text = read_text(cells)
-    if kind == "text":
-        return text
     levels = levels_of(text)
     if kind == "flag" or (kind is None and _are_flags(levels)):
-        return _flags(sheet, name, text)
-    if kind is None and len(levels) > SAMPLE:  # a sample shows whether there are numbers to speak of
-        some = levels[:: len(levels) // 1000]
-        if (~np.isnan(read_numbers(some, ".", None).numbers) | matches(some, DRESSED_NUMBER)).mean() < 0.1:
-            return text
-    if kind is None and not matches(levels, r"\pN").any() and not _all_missing(levels):
-        return text
-    reading = read_numbers(levels, sheet.decimal, decimal)
-    if kind is None and _is_text(text, reading):
-        return text
+        return _flags(sheet, name, text), None
+    if kind == "text" or (kind is None and _has_no_numbers(levels)):
+        return text, None
+    if other and other.semicolons == sheet.semicolons and ambiguous(levels).any():
+        heading = match_name(name, other.header)
+        if heading and is_text(other.cells[heading]):
+            hints = hints._replace(elsewhere=proven_mark(levels_of(read_text(other.cells[heading]))))
+    reading = read_numbers(levels, hints)
+    if kind is None and (_are_codes(levels, reading) or _is_text(text, reading)):
+        return text, None
+    return _numbers(sheet, name, text, reading), reading.mark
 
+
+def _needs_a_closer_look(cells: pd.Series, has_fractions: bool) -> bool:
+    """Numbers that parse may yet be codes such as 007, or have points between thousands."""
+    if not is_text(cells):
+        return False
+    first = cells.iloc[:1000]
+    has_point = matches(first, r"\.")
+    if has_point.any() or has_fractions:
+        return bool(ambiguous(first[has_point]).all())
+    return is_padded(cells)
+
+
+def _has_no_numbers(levels: pd.Series) -> bool:
+    if len(levels) > SAMPLE:  # a sample shows whether there are numbers to speak of
+        some = levels[:: len(levels) // 1000]
+        numeric = ~np.isnan(read_numbers(some, Hints()).numbers) | matches(some, DRESSED_NUMBER)
+        return bool(numeric.mean() < 0.1)
+    return not matches(levels, r"\pN").any() and not _all_missing(levels)
+
+
+def _are_codes(levels: pd.Series, reading: Reading) -> bool:
+    """Whole numbers whose zeros in front mean something: 02139, or 01 beside 1."""
+    digits = matches(levels, r"^\d+$")
+    if (~np.isnan(reading.numbers) & ~digits).any():
+        return False
+    return bool(matches(levels, PADDED_CODE).any() or len(np.unique(reading.numbers[digits])) < digits.sum())
+
+
+def _numbers(sheet: Sheet, name: str, text: pd.Series, reading: Reading) -> pd.Series:
     as_words = f"If the column is text, say so in the config: data.types: {{{name}: text}}."
     _refuse(
         sheet,
@@ -127,10 +178,10 @@ def read_column(sheet: Sheet, name: str, kind: Kind | None, decimal: Decimal | N
     return _finite(sheet, name, np.append(reading.numbers, np.nan)[codes_of(text)])
 
 
-def _plain_numbers(cells: pd.Series, decimal: Decimal | None) -> Floats | None:
+def _plain_numbers(cells: pd.Series, hints: Hints) -> Floats | None:
     if cells.dtype.kind in "iuf":
         return cells.to_numpy(np.float64, na_value=np.nan)
-    return plain_numbers(cells) if cells.dtype == STRINGS and decimal != "," else None
+    return plain_numbers(cells) if is_text(cells) and (hints.in_file or hints.told) != "," else None
 
 
 def _is_text(text: pd.Series, reading: Reading) -> bool:

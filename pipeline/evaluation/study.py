@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from pipeline.arrays import Ints
+from pipeline.config.columns import check_columns
 from pipeline.config.settings import Config
 from pipeline.data.dataset import Dataset, load
+from pipeline.data.unreadable import naming_rows
 from pipeline.errors import InputError, blame
 from pipeline.evaluation.folds import assign_folds
 from pipeline.features.design import Design, build_matrix
@@ -90,8 +92,17 @@ def load_data(config: Config, everything: bool = False, observer: Observer = SIL
 
 def prepare_study(config: Config, dataset: Dataset) -> Study:
     train, others = dataset.train, [dataset.test.table] if dataset.test else []
-    training = Training(train.table, dataset.outcomes, dataset.schema.target, others, train.header)
-    prepared = prepare(config.prepare, training)
+    training = Training(
+        train.table,
+        dataset.outcomes,
+        dataset.schema.target,
+        others,
+        train.header,
+        decimal=config.data.decimal,
+    )
+    check_columns(config, train.header)
+    with naming_rows(train, dataset.test):
+        prepared = prepare(config.prepare, training)
     for place, term in enumerate(config.features):
         with blame("features", place):
             for name in term.reads:

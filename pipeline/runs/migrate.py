@@ -24,14 +24,27 @@ def _model(stored: Json) -> Json:
     features = [_feature(entry) for entry in stored["features"]]
     return {
         "format": stored["format"],
-        "schema": {**_without(schema, "classes"), "target": target},
+        "schema": {**_without(schema, "classes"), "target": target, "types": _types(schema["types"])},
         "steps": [
-            {"step": entry["step"], "state": _state(entry["step"], entry["state"])}
+            {"step": _step(entry["step"]), "state": _state(entry["step"], entry["state"])}
             for entry in stored["steps"]
         ],
         "predictor": {"kind": "linear", "features": features, "bias": stored["bias"]},
         "rule": {"threshold": stored["threshold"]},
     }
+
+
+def _types(types: Json) -> Json:
+    """1.234 had a decimal point unless the file or the config showed otherwise."""
+    return {name: {**known, "decimal": "."} for name, known in types.items()}
+
+
+def _step(step: Json) -> Json:
+    from pipeline.features.expressions.format1 import as_in_format_1  # `runs` needs no pandas
+
+    ((kind, options),) = step.items()
+    expressions = options if kind == "derive" else {"where"}.intersection(options)
+    return {kind: options | {key: as_in_format_1(options[key]) for key in expressions}}
 
 
 def _state(step: Json, state: Any) -> Any:

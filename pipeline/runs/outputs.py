@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pipeline.config.source import Source
-from pipeline.data.dataset import Dataset
+from pipeline.data.ids import read_ids
 from pipeline.data.locate import locate
 from pipeline.data.predictions import Predictions
-from pipeline.data.submission import Form, read_sample, submission_form
+from pipeline.data.sheet import Sheet
+from pipeline.data.submission import Form, Wanted, read_sample, submission_form
 from pipeline.data.write import to_csv
 from pipeline.errors import InputError, blame
 from pipeline.evaluation.study import Study
@@ -34,8 +35,8 @@ class Submission(NamedTuple):
         return {**self.plan.hashes, "submission": hashlib.sha256(self.content).hexdigest()}
 
 
-def plan_submission(source: Source, dataset: Dataset) -> Plan | None:
-    config = source.config
+def plan_submission(source: Source, study: Study) -> Plan | None:
+    config, dataset = source.config, study.dataset
     if dataset.test is None:
         return None
     sample, hashes, notes = None, {}, []
@@ -44,15 +45,28 @@ def plan_submission(source: Source, dataset: Dataset) -> Plan | None:
             locate(config.data, "sample_submission"), dataset.schema
         )
     wants_probability = config.metric.scores == "probabilities"
-    form = submission_form(
-        dataset.schema, dataset.test, sample, config.submission.output, wants_probability, config.metric.top
-    )
+    form = form_for(study, sample)
     if wants_probability and form.contents == "labels" and not config.submission.output:
         notes.append(
             "The submission holds labels, as the sample does. If Kaggle scores it by "
             f"{config.validation.metric}, set submission.output: probability."
         )
     return Plan(_path(source), form, hashes, notes)
+
+
+def form_for(study: Study, sample: Sheet | None) -> Form:
+    config, test = study.config, study.dataset.test
+    assert test is not None and study.test is not None
+    if config.submission.id:
+        with blame("submission", "id"):
+            name = study.prepared.name_of(config.submission.id)
+            made = Sheet(test.name, study.test[[name]], test.row_numbers)
+            test = test._replace(ids=read_ids(made, name))
+    metric = config.metric
+    wanted = Wanted(
+        config.submission, bool(config.data.positive), metric.scores == "probabilities", metric.top
+    )
+    return submission_form(study.dataset.schema, test, sample, wanted)
 
 
 def _path(source: Source) -> Path:

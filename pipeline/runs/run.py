@@ -109,6 +109,10 @@ class Run:
         if self._study:
             return self._study
         config = replace(self.config, data=replace(self.config.data, url=None))
+        if self.record.format == 1:  # its cells are read as they were then, and by its migrated steps
+            kinds = {name: known.kind for name, known in self.model.schema.types.items()}
+            data = replace(config.data, types=kinds, decimal=config.data.decimal or ".")
+            config = replace(config, data=data, prepare=[fitted.step for fitted in self.model.steps])
         dataset = load_data(config, everything=True)
         for role, digest in dataset.hashes.items():
             if digest != self.record.hashes[role]:

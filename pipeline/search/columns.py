@@ -122,9 +122,9 @@ class Pantry:
 
     def _dates(self, name: str, form: str) -> None:
         if not any(step.reads == [name] for step, _ in self.prepared.fitted):  # else the config has its parts
-            self._derive(f"{name}_day", f"date({reference(name)}, '{form}')", numeric=True)
+            self._derive(f"{name}_day", f"try_date({reference(name)}, '{form}')", numeric=True)
         for part in ("year", "month", "weekday", "hour"):
-            self._derive(f"{name}_{part}", f"{part}(date({reference(name)}, '{form}'))", numeric=False)
+            self._derive(f"{name}_{part}", f"{part}(try_date({reference(name)}, '{form}'))", numeric=False)
 
     def _parts(self, name: str, column: pd.Series, is_id: bool, is_free_text: bool) -> None:
         texts, source = levels_of(column)[:: max(1, len(levels_of(column)) // 5000)], reference(name)
@@ -163,7 +163,7 @@ class Pantry:
     def _part(self, name: str, expression: str) -> None:
         levels = levels_of(Derive({name: expression}).apply(None, self.prepared.ready.table)[name])
         numeric = len(levels) > 12 and bool(matches(levels, r"^\d{1,15}$").mean() > 0.95)
-        self._derive(name, f"number({expression})" if numeric else expression, numeric)
+        self._derive(name, f"number({expression}, '.')" if numeric else expression, numeric)
         if numeric and len(levels) < 0.95 * len(self.prepared.ready.table):  # it may name a group as well
             self._offer_group_size(self.ingredients[-1].name)
 

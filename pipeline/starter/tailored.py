@@ -1,194 +1,164 @@
 """Write a commented config for any table."""
 
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from msgspec.structs import replace
 
 from pipeline.config.check import check
 from pipeline.config.settings import Config, ValidationSettings
 from pipeline.config.write import write_config
-from pipeline.data.columns import kind_of, matches
-from pipeline.data.dataset import labelled
-from pipeline.data.ids import read_ids
-from pipeline.data.layout import Expected
-from pipeline.data.locate import locate
-from pipeline.data.names import match_name
-from pipeline.data.read import read_sheet
+from pipeline.data.dataset import Labelled, from_sheets, labelled
 from pipeline.data.settings import DataSettings
-from pipeline.data.sheet import Sheet, is_text
-from pipeline.data.types import read_column, read_text
 from pipeline.errors import ConfigPath, InputError, listed
-from pipeline.features.expressions import reference
-from pipeline.features.expressions.functions import number
+from pipeline.evaluation.study import prepare_study
+from pipeline.files import claim, write_atomically
+from pipeline.metrics import METRICS, metric_named
 from pipeline.options import as_written
-from pipeline.starter.survey import Profile, is_id_name, profile
+from pipeline.runs.outputs import form_for
+from pipeline.starter.columns import Columns, draft_columns
+from pipeline.starter.draft import Commented, Draft
+from pipeline.starter.goal import find_metric, find_positive
+from pipeline.starter.inputs import Inputs, open_inputs
+from pipeline.starter.sample import find_id, find_joined_id, fit_answers
 
-LEFT_OUT = {
-    "constant": "it has the same value in every row.",
-    "copy": "it is a copy of the target, and would leak the answer.",
-    "id": "it is an id, different in every row.",
-    "code": "most rows have a value of their own. `search` tries its parts.",
-}
+Section = dict[str, Commented]
 
 
-def tailor(data: DataSettings, metric: str | None, out: Path) -> tuple[str, dict[str, Any]]:
-    """The config's text, and a summary of it."""
-    sheets = {"train": _open(data, "train", [data.target])}
-    sheets |= {
-        role: _open(data, role, list(sheets["train"].header)) for role in data.paths if role != "train"
+class Tailored(dict[str, Any]):
+    """A config, as the dict that `pipeline.run` takes."""
+
+    text: str  # as YAML, with comments
+    rows: int
+    classes: list[str]
+    left_out: dict[str, str]  # each column, and why
+    notes: list[str]  # what had to be guessed
+
+    @property
+    def features(self) -> list[Any]:
+        return list(self["features"])
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        data = self["data"]
+        return {
+            "rows": self.rows,
+            "target": data["target"],
+            "classes": self.classes,
+            "positive": self.classes[1] if len(self.classes) == 2 else None,
+            "metric": self["validation"]["metric"],
+            "id": data.get("id"),
+            "features": self.features,
+            "left_out": self.left_out,
+            "notes": self.notes,
+        }
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def tailor(given: Mapping[str, Any], metric: str | None, out: Path | None, force: bool) -> Tailored:
+    """`given` has keys of a config's `data` section; `train` may be a folder."""
+    metric = metric and check({"metric": metric}, ValidationSettings).metric
+    inputs = open_inputs(given)
+    if out:
+        claim(out, inputs.data.paths.values(), force)
+    metric, metric_note = (metric, "") if metric else find_metric(inputs)
+    train, data, positive_note = _labelled(inputs, metric)
+
+    data = replace(data, id=data.id or find_id(train.sheet, inputs.test, inputs.sample, data.target))
+    id_draft, submission = _fit_sample(inputs, train, data)
+    if id_draft:
+        data = replace(data, id=None)
+    columns = draft_columns(train, inputs.test, data, [submission["id"][0]] if id_draft else [])
+    if not columns.drafts:
+        reasons = listed(f"{name}: {why}" for name, why in columns.left_out.items())
+        raise InputError(f"{train.sheet.name} has no column that could be a feature. {reasons}")
+    drafts = [*columns.drafts, *id_draft]
+    data = replace(data, types={draft.column: draft.kind for draft in drafts if draft.kind})
+
+    sections: dict[str, Section | list[Commented]] = {
+        "data": _data_section(data, train, positive_note),
+        "prepare": [step for draft in drafts for step in draft.steps],
+        "features": [feature for draft in drafts for feature in draft.features],
+        "model": {"l2": (1, "the penalty on large weights; `auto` picks it")},
+        "validation": {"metric": (metric, f"as the competition's: {listed(METRICS, len(METRICS))}")},
+        "submission": submission,
     }
-    target = sheets["train"].name_of(data.target)
-    train, known, outcomes, _ = labelled(sheets["train"], data)
-    classes = known.classes
-    test, sample = sheets.get("test"), sheets.get("sample_submission")
-    data = replace(
-        data,
-        target=target,
-        id=(test or train).name_of(data.id) if data.id else _find_id(train, test, sample, target),
-    )
-    draft = _Draft(set(train.header))
-    for name in train.header:
-        if name == target:
-            continue
-        try:
-            if data.id and match_name(data.id, [name]):
-                raise InputError("it is the id.")
-            if test and not match_name(name, test.header):
-                raise InputError("the test file does not have it.")
-            if "`" in name and is_text(train.cells[name]):
-                raise InputError("no expression can name a column with a backtick.")
-            if _is_money(train.cells[name]):
-                draft.feature(
-                    draft.derived(name, "number", f"number({reference(name)})"),
-                    "a number, less its sign of money or percent",
-                )
-                data = replace(data, types={**data.types, name: "text"})
-                continue
-            column = read_column(train, name, None, data.decimal)
-            if test:
-                read_column(test, test.name_of(name), kind_of(column), data.decimal)
-            draft.add(name, column, profile(name, column, outcomes))
-        except InputError as reason:
-            draft.left_out[name] = str(reason)
-    if not draft.features:
-        raise InputError(
-            f"{train.name} has no column that could be a feature. "
-            f"{listed(f'{name}: {why}' for name, why in draft.left_out.items())}"
-        )
+    notes = [metric_note, positive_note, *(comment for _, comment in submission.values())]
+    config = _written(sections, columns, out)
+    config.rows, config.classes, config.left_out = train.sheet.rows, train.target.classes, columns.left_out
+    config.notes = [*filter(None, notes), *columns.doubts]
+    _try_out(check(config, Config), inputs)
+    if out:
+        write_atomically(out, config.text.encode())
+    return config
 
-    metric = metric or ("log_loss" if sample and len(sample.header) > 2 else "accuracy")
-    validation = {"metric": check({"metric": metric}, ValidationSettings).metric}
-    steps = {"prepare": draft.steps} if draft.steps else {}
-    written = {
-        "data": as_written(data),
-        **steps,
-        "features": draft.features,
-        "model": {"l2": 1},
-        "validation": validation,
+
+def _labelled(inputs: Inputs, metric: str) -> tuple[Labelled, DataSettings, str]:
+    """With the positive class chosen, and a note of that choice."""
+    data, task = inputs.data, metric_named(metric).task
+    train = labelled(inputs.train, data, task)
+    choice = None if data.positive else find_positive(train.target.classes, train.outcomes, inputs.sample)
+    if choice is None:
+        return train, data, ""
+    label, reason = choice
+    data = replace(data, positive=label)
+    note = f"{data.target} = {label} is positive: {reason}. To choose the other, change data.positive."
+    return labelled(inputs.train, data, task), data, note
+
+
+def _fit_sample(inputs: Inputs, train: Labelled, data: DataSettings) -> tuple[list[Draft], Section]:
+    """The step that makes the sample's ids, if they need one, and the `submission` section."""
+    test, sample = inputs.test, inputs.sample
+    if test is None or sample is None:
+        return [], {}
+    submission = fit_answers(sample, train.target, data.id)
+    joined = None if inputs.data.id else find_joined_id(test, sample, data.id)
+    if joined is None:
+        return [], submission
+    draft = Draft("submission", {*train.sheet.header, *test.header})
+    name = draft.derive("id", joined, "as the sample's ids are made")
+    return [draft], {"id": (name, f"The submission's ids are made by {joined}."), **submission}
+
+
+def _data_section(data: DataSettings, train: Labelled, positive_note: str) -> Section:
+    comments = {
+        "target": train.target.describe(),
+        "positive": positive_note.rpartition(". To choose")[0].partition(": ")[2],
+        "types": "so that their cells stay as they are written",
     }
-    check(written, Config)
-    comments = draft.comments | {
-        ("data", "target"): f"two classes; {classes[1]} is positive"
-        if len(classes) == 2
-        else f"{len(classes)} classes: {listed(classes)}",
-        ("features",): "\n".join(f"Left out {name}: {why}" for name, why in draft.left_out.items()),
-        ("model", "l2"): "the penalty on large weights; `auto` picks it",
-        ("validation", "metric"): "as the competition's: accuracy, auc, log_loss or f1",
+    return {key: (value, comments.get(key, "")) for key, value in as_written(data).items()}
+
+
+def _written(
+    sections: Mapping[str, Section | list[Commented]], columns: Columns, out: Path | None
+) -> Tailored:
+    config = Tailored()
+    comments: dict[ConfigPath, str] = {
+        ("prepare",): "\n".join(columns.doubts),
+        ("features",): "\n".join(f"Left out {name}: {why}" for name, why in columns.left_out.items()),
     }
+    for name, section in sections.items():
+        entries: dict[Any, Commented] = section if isinstance(section, dict) else dict(enumerate(section))
+        values = {key: value for key, (value, _) in entries.items()}
+        comments |= {(name, key): comment for key, (_, comment) in entries.items() if comment}
+        if values:
+            config[name] = values if isinstance(section, dict) else list(values.values())
+    path = out.as_posix() if out else "CONFIG"
     heading = (
-        f"Run it:           python -m pipeline run {out.as_posix()}\nLook for better:  python -m "
-        f"pipeline search {out.as_posix()} --out NEW.yaml"
+        f"Run it:           python -m pipeline run {path}\n"
+        f"Look for better:  python -m pipeline search {path} --out NEW.yaml"
     )
-    summary = {
-        "config": out.as_posix(),
-        "rows": train.rows,
-        "classes": classes,
-        "id": data.id,
-        "features": draft.features,
-        "left_out": draft.left_out,
-    }
-    return write_config(written, heading, comments), summary
+    config.text = write_config(config, heading, comments)
+    return config
 
 
-def _open(data: DataSettings, role: str, names: list[str]) -> Sheet:
-    names = [*names, *filter(None, [data.id])]
-    return read_sheet(
-        locate(data, role),
-        Expected(names, None if role == "sample_submission" else data.columns, data.target),
-    )[0]
-
-
-def _find_id(train: Sheet, test: Sheet | None, sample: Sheet | None, target: str) -> str | None:
-    """The sample's first column, a column named like an id, or a first column of codes: if all differ."""
-    sheet = test or train
-    named = [match_name(next(iter(sample.header)), sheet.header)] if sample else []
-    first = next(iter(sheet.header))
-    is_code = is_text(sheet.cells[first]) and matches(sheet.cells[first], r"^\S*\pL\S*\d\S*$").all()
-    for name in filter(None, [*named, *filter(is_id_name, sheet.header), first if is_code else None]):
-        try:
-            for each in (train, sheet):
-                if heading := match_name(name, each.header):
-                    read_ids(each, heading)
-        except InputError:
-            continue
-        if name != target:
-            return name
-    return None
-
-
-def _is_money(cells: pd.Series) -> bool:
-    if not is_text(cells) or not matches(cells[:1000], r"\p{Sc}|%").any():
-        return False
-    text = read_text(cells)
-    return bool((number(text).isna() == text.isna()).all())
-
-
-class _Draft:
-    def __init__(self, taken: set[str]) -> None:
-        self.taken = taken
-        self.steps: list[Any] = []
-        self.features: list[Any] = []
-        self.comments: dict[ConfigPath, str] = {}
-        self.left_out: dict[str, str] = {}
-
-    def derived(self, name: str, suffix: str, expression: str) -> str:
-        new = f"{name}_{suffix}"
-        while match_name(new, self.taken):
-            new += "2"
-        self.steps.append({"derive": {new: expression}})
-        return new
-
-    def add(self, name: str, column: pd.Series, found: Profile) -> None:
-        derived = partial(self.derived, name)
-        gaps = int(column.isna().sum())
-        match found.nature:
-            case "number":
-                kind = "true or false" if kind_of(column) == "flag" else "a number"
-                self.feature(name, kind + (f"; its {gaps:,} missing cells get the median" if gaps else ""))
-            case "category" if kind_of(column) == "text":
-                self.feature(name, f"a category of {found.levels:,} levels")
-            case "category":
-                self.feature(
-                    {"onehot": name}, f"whole numbers that act as a category of {found.levels:,} levels"
-                )
-            case "presence":
-                self.feature({"missing": name}, "it has one value, or none")
-            case "free text":
-                self.feature(
-                    derived("length", f"length({reference(name)})"), "free text; `search` tries its words"
-                )
-            case "date":
-                form = f", '{found.date_format}'" if found.date_format else ""
-                day = derived("day", f"date({reference(name)}{form})")
-                self.feature(day, "a date, as days since 1970")
-                for part in ("month", "weekday"):
-                    self.feature({"onehot": derived(part, f"{part}({reference(day)})")}, f"its {part}")
-            case _:
-                self.left_out[name] = LEFT_OUT[found.nature]
-
-    def feature(self, term: Any, comment: str) -> None:
-        self.comments["features", len(self.features)] = comment
-        self.features.append(term)
+def _try_out(config: Config, inputs: Inputs) -> None:
+    """All that a run does before it trains."""
+    study = prepare_study(
+        config, from_sheets(inputs.train, inputs.test, config.data, config.metric.task, config.columns)
+    )
+    if inputs.test:
+        form_for(study, inputs.sample)

@@ -1,6 +1,7 @@
 """Work out an expression for every row at once."""
 
 import ast
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -8,16 +9,26 @@ import numpy as np
 import pandas as pd
 
 from pipeline.arrays import Bools
-from pipeline.data.columns import choose, column_of, kind_of, levels_of, pick
+from pipeline.data.columns import choose, column_of, kind_of, levels_of, pick, take_rows
 from pipeline.data.names import require_name
-from pipeline.errors import InputError, quoted
+from pipeline.data.settings import Decimal
+from pipeline.errors import InputError, UnreadableValue, quoted
 from pipeline.features.expressions import operators
-from pipeline.features.expressions.functions import FUNCTIONS, parameters
+from pipeline.features.expressions.marks import open_calls, settle_mark, with_marks
 from pipeline.features.expressions.parse import parse
+from pipeline.features.expressions.registry import FUNCTIONS, STORED_FUNCTIONS, parameters
 
 
-def evaluate(text: str, table: pd.DataFrame) -> pd.Series:
-    return _value(parse(text).tree, table)
+def evaluate(text: str, table: pd.DataFrame, marks: Sequence[Decimal] | None = None) -> pd.Series:
+    """`marks` are those that `decimal_marks` found."""
+    tree = parse(text).tree
+    return _value(with_marks(tree, marks) if marks else tree, table)
+
+
+def decimal_marks(text: str, tables: Sequence[pd.DataFrame], told: Decimal | None) -> list[Decimal]:
+    """One for each number() that names none."""
+    arguments = (call.args[0] for call in open_calls(parse(text).tree))
+    return [settle_mark([_value(argument, table) for table in tables], told) for argument in arguments]
 
 
 def holds(condition: str | None, table: pd.DataFrame) -> Bools:
@@ -48,9 +59,9 @@ def _value(node: ast.expr, table: pd.DataFrame) -> pd.Series:
             return operators.join(node.op, [of(value) for value in node.values])
         case ast.IfExp():
             test = operators.truth(of(node.test))
-            return choose(test.to_numpy(bool, na_value=False), of(node.body), of(node.orelse)).mask(
-                test.isna()
-            )
+            passes, fails = test.to_numpy(bool, na_value=False), (~test).to_numpy(bool, na_value=False)
+            branches = _branch(node.body, table, passes), _branch(node.orelse, table, fails)
+            return choose(passes, *branches).mask(test.isna())
         case ast.Compare(ops=[ast.In() | ast.NotIn() as op], comparators=[among]):
             found = _membership(node.left, among, table)
             return found if isinstance(op, ast.In) else ~found
@@ -60,14 +71,34 @@ def _value(node: ast.expr, table: pd.DataFrame) -> pd.Series:
             return operators.join(
                 ast.And(), [operators.compare(op, *pair) for op, pair in zip(ops, sides, strict=True)]
             )
+        case ast.Call(func=ast.Name(id="coalesce"), args=[*firsts, last]):
+            values = [of(_with_try_date(first)) for first in firsts]
+            unfilled = np.logical_and.reduce([value.isna() for value in values])
+            return FUNCTIONS["coalesce"](*values, _branch(last, table, unfilled))
         case ast.Call(func=ast.Name(id=name), args=arguments):
-            kinds = parameters(name).constants + [None] * len(arguments)
             given = (
-                ast.literal_eval(arg) if kind else of(arg)
-                for arg, kind in zip(arguments, kinds, strict=False)
+                ast.literal_eval(argument) if parameters(name).constant(place) else of(argument)
+                for place, argument in enumerate(arguments)
             )
-            return FUNCTIONS[name](*given)
+            return (FUNCTIONS.get(name) or STORED_FUNCTIONS[name])(*given)
     raise InputError("`in` cannot be chained with another comparison. Join the two with `and`.")
+
+
+def _branch(node: ast.expr, table: pd.DataFrame, chosen: Bools) -> pd.Series:
+    """A date() that the condition guards must not fail on the rows that it was kept from."""
+    try:
+        return _value(node, table)
+    except UnreadableValue:
+        values = _value(node, take_rows(table, np.flatnonzero(chosen)))
+        return pick(values, np.where(chosen, np.cumsum(chosen) - 1, -1))
+
+
+def _with_try_date(node: ast.expr) -> ast.expr:
+    """In coalesce(), the next argument says what becomes of a cell that date() cannot read."""
+    match node:
+        case ast.Call(func=ast.Name(id="date")):
+            return ast.Call(ast.Name("try_date", ast.Load()), node.args, [])
+    return node
 
 
 def _constant(value: Any, rows: int) -> pd.Series:

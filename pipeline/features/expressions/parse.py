@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from pipeline import limits
 from pipeline.errors import InputError, quoted, suggest
-from pipeline.features.expressions.functions import FUNCTIONS, parameters
 from pipeline.features.expressions.operators import ARITHMETIC, COMPARISONS
+from pipeline.features.expressions.registry import FUNCTIONS, STORED_FUNCTIONS, parameters
 
-AGGREGATES = {"mean", "median", "mode", "std", "var", "count", "avg", "rank", "nunique", "quantile"}
+AGGREGATES = {"median", "mode", "std", "var", "count", "avg", "rank", "nunique", "quantile"}
 CONSTANTS = {"true": True, "false": False, "null": None}
-_STRING_OR_BACKTICKS = re.compile(r"""("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')|`([^`]*)`""")
+STRING_OR_BACKTICKS = re.compile(r"""("(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+')|`([^`]*)`""")
 _BITWISE = ast.BitAnd | ast.BitOr | ast.BitXor | ast.Invert
 
 
@@ -48,7 +48,7 @@ def parse(text: str) -> Expression:
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(
-                _STRING_OR_BACKTICKS.sub(placeholder, text).replace("\n", " ").strip(), mode="eval"
+                STRING_OR_BACKTICKS.sub(placeholder, text).replace("\n", " ").strip(), mode="eval"
             ).body
     except (SyntaxError, ValueError):
         raise InputError(f"cannot read the expression {quoted(text)}. {_syntax_remedy(text)}") from None
@@ -130,20 +130,21 @@ class _Checker:
 
 
 def _check_call(name: str, arguments: list[ast.expr]) -> None:
-    if name.lower() in AGGREGATES or (name in ("sum", "min", "max") and len(arguments) == 1):
+    if name.lower() in AGGREGATES or (name in ("sum", "mean", "min", "max") and len(arguments) == 1):
         raise InputError(
             f"{name}() would read other rows, but an expression sees one row at a time. Use a group step."
         )
-    if name in ("int", "float", "str", "round"):
+    if name in ("int", "float", "str"):
         raise InputError(
             f"no function {name}(). Use floor() to round down, number() for a number, concat() for text."
         )
-    if name not in FUNCTIONS:
+    if name not in FUNCTIONS and name not in STORED_FUNCTIONS:
         raise InputError(f"no function {quoted(name)}. {suggest(name, FUNCTIONS)}")
     signature = parameters(name)
     if not signature.least <= len(arguments) <= signature.most:
         raise InputError(f"wrong number of arguments. Write {signature.usage}.")
-    for argument, kind in zip(arguments, signature.constants, strict=False):
+    for place, argument in enumerate(arguments):
+        kind = signature.constant(place)
         if kind and not (isinstance(argument, ast.Constant) and type(argument.value) is kind):
             wanted = "text in quotes" if kind is str else "a whole number"
             raise InputError(f"{name}() needs {wanted} there. Write {signature.usage}.")

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from pipeline.arrays import Bools
 from pipeline.data.columns import as_text, take_rows
 from pipeline.data.names import plain_name
+from pipeline.data.settings import Decimal
 from pipeline.data.target import Target
 from pipeline.errors import InputError
 from pipeline.model.outcomes import Outcomes
@@ -27,6 +28,7 @@ class Training(NamedTuple):
     others: list[pd.DataFrame]  # validation and test rows, which have no outcomes here
     header: Sequence[str] = ()  # every column of the file, in use or not
     included: Bools | None = None  # the rows that have passed every filter so far; None if there was none
+    decimal: Decimal | None = None  # the config's
 
     def only_included(self) -> "Training":
         if self.included is None:

@@ -1,0 +1,80 @@
+"""The steps that turn a column of dates into days, and its features."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.arrays import Floats
+from pipeline.data.columns import matches
+from pipeline.data.dates import ISO, as_moments, read_dates
+from pipeline.starter.cells import FEW, Cells
+from pipeline.starter.date_formats import CENTURY, find_formats, last_year
+from pipeline.starter.draft import Draft, call, literal, named, without
+from pipeline.starter.placeholders import date_placeholders
+
+LIKELY_YEARS = range(1700, 2101)  # of the middle date; a code such as 1234-05 only looks like one
+
+
+class Dates(NamedTuple):
+    formats: list[str]
+    doubts: list[str]
+    days: Floats  # of each distinct cell; NaN if it fits no format
+
+
+def find_dates(cells: Cells) -> Dates | None:
+    if not cells.has_digit.any() or cells.has_digit.mean() < 0.5:
+        return None
+    formats, doubts = find_formats(cells.texts)
+    days = read_dates(cells.texts, formats)
+    if not cells.are_mostly(~np.isnan(days)):
+        return None
+    middle = as_moments(np.array([np.nanmedian(days)]))[0]
+    return Dates(formats, doubts, days) if middle.year in LIKELY_YEARS else None
+
+
+def plan_dates(draft: Draft, cells: Cells) -> str | None:
+    """The name of the column of days. None if the cells are not dates."""
+    found = find_dates(cells)
+    if found is None:
+        return None
+    formats, doubts, days = found
+    draft.doubts += doubts
+
+    has_short_years = all("%y" in form for form in formats)
+    cut = last_year(days) if has_short_years else None
+    if cut:
+        days = np.where(as_moments(days).year > cut, days - CENTURY, days)
+    odd = np.isnan(days) | np.isin(days, date_placeholders(np.repeat(days, np.minimum(cells.counts, 2))))
+    comment = ""
+    if odd.any():
+        comment = f"missing for {cells.describe(odd)}"
+        draft.doubts.append(f"there is no real date in {cells.describe(odd)}, so it is missing there")
+    listed = odd if odd.sum() <= FEW else odd & ~np.isnan(days)
+    source = without(named(draft.column), sorted(cells.texts[listed]))
+    arguments = [] if formats == [ISO] else [literal(form) for form in formats]
+    expression = call("date" if odd.sum() <= FEW else "try_date", source, *arguments)
+    if cut:
+        read = named(draft.derive("as_read", expression, comment))
+        expression = f"{read} - {CENTURY} if year({read}) > {cut} else {read}"
+        comment = "a hundred years earlier"
+        draft.doubts.append(f"its years of two digits are taken to be from {cut - 99} to {cut}")
+    day = draft.derive("day", expression, comment)
+    _add_features(draft, day, days[~odd], formats)
+    return day
+
+
+def are_dates_as_numbers(cells: Cells) -> bool:
+    """As 20240331 is."""
+    return cells.share(matches(cells.texts, r"^(19|20)\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])$")) > 0.9
+
+
+def _add_features(draft: Draft, day: str, days: Floats, formats: list[str]) -> None:
+    moments = as_moments(days)
+    is_time = all(form.startswith(("%H", "%I")) and "%d" not in form for form in formats)
+    draft.features.append((day, "a time of day, in days" if is_time else "a date, as days since 1970"))
+    parts = {"month": moments.month, "weekday": moments.day_of_week, "hour": moments.hour}
+    if moments.day.nunique() == 1:  # months, whose first days say nothing of the week
+        del parts["weekday"]
+    for part, values in parts.items():
+        if values.nunique() > 1:
+            draft.features.append(({"onehot": draft.derive(part, call(part, named(day)))}, f"its {part}"))

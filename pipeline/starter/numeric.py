@@ -1,0 +1,125 @@
+"""The steps that turn a column of amounts, however they are written, into numbers."""
+
+import numpy as np
+import pandas as pd
+
+from pipeline.arrays import Bools, Floats
+from pipeline.data.amounts import bare_numbers, currencies_of, units_of, without_units
+from pipeline.data.columns import matches
+from pipeline.data.marks import OTHER_MARK, Hints, ambiguous, either_way, look_like_thousands, proven_mark
+from pipeline.data.settings import Decimal
+from pipeline.errors import listed, quoted
+from pipeline.starter.cells import FEW, Cells
+from pipeline.starter.draft import Draft, call, literal, literals, named, without
+from pipeline.starter.placeholders import number_placeholders
+from pipeline.starter.units import conversions, is_multiplier
+
+
+def plan_numbers(draft: Draft, cells: Cells, marks: Hints) -> str | None:
+    """The new column's name, for money, percents and numbers among odd cells; else None."""
+    bare = bare_numbers(cells.texts)
+    read = ~np.isnan(either_way(bare, "."))
+    has_units = units_of(cells.texts).notna().to_numpy() & ~read
+    if not cells.are_mostly(read) or (has_units.sum() > 3 and _has_units(cells, has_units)):
+        return None
+    source = _source(draft, cells, read)
+    return draft.derive("number", call("number", source, *_mark(draft, bare, marks)), _odd(cells, read))
+
+
+def plan_quantities(draft: Draft, cells: Cells, marks: Hints) -> str | None:
+    """For numbers with units, such as 3 years and 8 months."""
+    bare = bare_numbers(without_units(cells.texts))
+    read = ~np.isnan(either_way(bare, "."))
+    units = units_of(cells.texts).fillna("").where(read)
+    counts = pd.Series(cells.counts).groupby(units).sum()
+    counts = counts.sort_values(ascending=False, kind="stable")
+    factors = _factors(counts)
+    if factors is not None:
+        read &= units.isin(["", *factors]).to_numpy(bool)
+    elif len(counts) > FEW or read.sum() <= max(FEW, 3 * len(counts)):
+        return None
+    if not cells.are_mostly(read) or set(counts.index) <= {""}:
+        return None
+
+    source, mark = _source(draft, cells, read), _mark(draft, bare, marks)
+    unit = draft.derive("unit", call("unit", source))
+    if factors is None:
+        name = draft.derive("number", call("quantity", source, *mark), _odd(cells, read))
+        draft.features += [
+            (unit, "its unit"),
+            ({"cross": [unit, name]}, "its number, with a slope for each unit"),
+        ]
+        return name
+    base = next((unit for unit, factor in factors.items() if factor == 1), "")
+    if "" in counts.index and base:
+        has_none = (units == "").to_numpy(bool, na_value=False)
+        draft.doubts.append(f"the unit is taken to be {base} in {cells.describe(has_none)}")
+    values = {name: factor for name, factor in factors.items() if name}
+    draft.steps.append(({"encode": {"column": unit, "values": values}}, f"in {base}" if base else ""))
+    expression = f"{call('quantity', source, *mark)} * coalesce({named(unit)}, 1)"
+    return draft.derive("number", expression, _odd(cells, read))
+
+
+def plan_placeholders(draft: Draft, name: str, values: Floats) -> str:
+    """The column without them. `values` are those of train and test."""
+    found = number_placeholders(values)
+    if not found:
+        return name
+    draft.doubts.append(f"{literals(found)} is far from the other values, and is read as missing")
+    return draft.derive("known", without(named(name), found), "a placeholder counts as missing")
+
+
+def _has_units(cells: Cells, has_units: Bools) -> bool:
+    return cells.share(has_units) > 0 and units_of(cells.texts[has_units]).nunique() <= has_units.sum() / 2
+
+
+def _factors(counts: pd.Series) -> dict[str, float] | None:
+    """To the commonest unit. A unit in under 2% of the cells that cannot be converted is an odd cell."""
+    if len(counts) > 5 * FEW:
+        return None
+    units = [unit for unit in counts.index if unit]
+    if "" in counts.index and units and all(map(is_multiplier, units)):
+        return conversions(["", *units])
+    kept = units[:1]
+    for unit in units[1:]:
+        if conversions([*kept, unit]):
+            kept.append(unit)
+    lost = counts[[unit for unit in units if unit not in kept]].sum()
+    return conversions(kept) if kept and lost <= 0.02 * counts.sum() else None
+
+
+def _source(draft: Draft, cells: Cells, read: Bools) -> str:
+    """The column, with its odd cells listed, so that the config shows what becomes of them."""
+    if not read.all():
+        draft.doubts.append(f"there is no number in {cells.describe(~read)}, so it is missing there")
+    if len(signs := currencies_of(cells.texts[read])) > 1:
+        draft.doubts.append(f"it mixes {listed(signs)}, and nothing converts between them")
+    unread = cells.texts[~read]
+    if len(unread) > FEW:  # number() finds none in most; a unit that cannot be converted has to be named
+        unread = unread[units_of(unread).notna()][:200]
+    return without(named(draft.column), sorted(unread))
+
+
+def _odd(cells: Cells, read: Bools) -> str:
+    return "" if read.all() else f"missing for {cells.describe(~read)}"
+
+
+def _mark(draft: Draft, bare: pd.Series, marks: Hints) -> list[str]:
+    """number()'s argument for the decimal mark; none where no cell needs one."""
+    proven, doubtful = proven_mark(bare), bare[ambiguous(bare)]
+    if doubtful.empty:
+        return [literal(",")] if proven == "," else []
+    if mark := proven or marks.told:
+        return [literal(mark)]
+    example = doubtful.iloc[0]
+    shown: Decimal = "," if "," in example else "."
+    beside_whole_numbers = matches(bare, r"^[+-]?[1-9]\d+$").any()
+    is_foreign = shown != (marks.in_file or ("," if marks.semicolons else "."))
+    is_money = beside_whole_numbers and marks.in_file is None and shown == ","
+    mark = OTHER_MARK[shown] if is_foreign or is_money or look_like_thousands(bare, shown) else shown
+    value, other = (either_way(doubtful[:1], each)[0] for each in (mark, OTHER_MARK[mark]))
+    draft.doubts.append(
+        f"{quoted(example)} is read as {value:g}. If it means {other:g}, change the mark in its step "
+        f"to {literal(OTHER_MARK[mark])}"
+    )
+    return [literal(mark)]

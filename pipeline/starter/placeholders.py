@@ -1,0 +1,59 @@
+"""Values that stand for "unknown" or "never", such as -999 and 9999-12-31."""
+
+import numpy as np
+
+from pipeline.arrays import Bools, Floats
+from pipeline.data.dates import as_moments
+
+# 99, 999, 9998, 99999.99 and their like, and the largest integers of 16 and 32 bits.
+USUAL_NUMBERS = [
+    *(10.0**digits - less for digits in range(2, 16) for less in (1, 2, 0.1, 0.01)),
+    *(2.0**bits - less for bits in (15, 16, 31, 32) for less in (0, 1)),
+]
+FAR = 10  # times the range of the other values: any value that is repeated so far out is a placeholder
+MANY_VALUES = 12  # fewer have no range to speak of
+DECADE = 3_652  # days
+
+
+def number_placeholders(values: Floats) -> list[float]:
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    usual = np.isin(np.abs(distinct), USUAL_NUMBERS) | (np.abs(distinct) >= 1e30)
+    others = distinct[~usual]
+    if len(others) < 2 or (len(others) <= MANY_VALUES and not usual.any()):
+        return []
+    found = usual & (_distance(distinct, others) > 1)
+    if others[0] >= 0:
+        found |= usual & (distinct < 0)
+    return list(map(float, distinct[found | _repeated_far_out(distinct, counts > 1, found)]))
+
+
+def date_placeholders(days: Floats) -> list[float]:
+    """A first or last day of a year, such as 1900-01-01, or any repeated day, far from the other dates."""
+    distinct, counts = np.unique(days[~np.isnan(days)], return_counts=True)
+    moments = as_moments(distinct)
+    usual = (moments.day_of_year == 1) | ((moments.month == 12) & (moments.day >= 30))
+    others = distinct[~usual]
+    if len(others) < 2 or usual.sum() > len(others):  # these are dates of years
+        return []
+    distance = _distance(distinct, others)
+    found = usual & (distance > 1) & (distance * np.ptp(others) > DECADE)
+    return list(map(float, distinct[found | _repeated_far_out(distinct, counts > 1, found)]))
+
+
+def _distance(values: Floats, others: Floats) -> Floats:
+    """How far each value lies outside the range of the sorted `others`, in units of that range."""
+    return np.asarray(np.maximum(others[0] - values, values - others[-1]) / np.ptp(others))
+
+
+def _repeated_far_out(distinct: Floats, repeated: Bools, known: Bools) -> Bools:
+    rest = distinct[~known]
+    if len(rest) <= MANY_VALUES:
+        return np.zeros(len(distinct), bool)
+    return repeated & (_distance(distinct, rest[1:-1]) > FAR) & _is_alone(distinct, rest)
+
+
+def _is_alone(distinct: Floats, rest: Floats) -> Bools:
+    """The least or the greatest value, if the next one is on the scale of the others."""
+    inner = rest[2:-2]
+    lowest = (distinct == rest[0]) & (_distance(rest[1:2], inner) < 1)
+    return np.asarray(lowest | ((distinct == rest[-1]) & (_distance(rest[-2:-1], inner) < 1)))
