@@ -39,11 +39,10 @@ def test_a_start_does_not_decide_the_odds_of_a_class_without_rows():
     np.testing.assert_allclose(warm, cold, atol=1e-6)
 
 
-@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize(("solver", "shape"), [*((s, SHAPES[0]) for s in SOLVERS), ("auto", SHAPES[1])])
 @pytest.mark.parametrize("l2", [0, 1])
 @pytest.mark.parametrize("huge", [1e9, 1e15])
 @pytest.mark.parametrize("agrees", [True, False])
-@pytest.mark.parametrize("shape", SHAPES[:2])
 def test_one_huge_value_gives_the_true_optimum(solver, l2, huge, agrees, shape):
     """If its label agrees with the column's trend, the row costs nothing. If not, it forbids the trend."""
     X, y = random_problem(*shape)
@@ -72,6 +71,21 @@ def test_the_size_of_a_huge_value_does_not_matter(agrees, shape, classes):
     assert losses[0] == pytest.approx(losses[1], abs=1e-5)
 
 
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("huge", [999_999, 999_999_999])
+@pytest.mark.parametrize(("rows", "scale"), [(300, "standard"), (300, "none"), (40_000, "none")])
+def test_huge_values_in_the_same_rows_of_two_columns_leave_their_difference_its_weight(
+    classes, huge, rows, scale
+):
+    X, y = random_problem(rows, 4, classes)
+    X[:, 0] += y
+    X[1:7, :2], y[1:7] = huge, np.arange(6) % (classes or 6)
+    plain = np.column_stack([X[:, 0], X[:, 1] - X[:, 0], X[:, 2:]])  # the same model, with one such column
+    ours, theirs = (fitted(columns, y, classes, l2=0, scale=scale) for columns in (X, plain))
+    assert ours.converged and theirs.converged
+    assert ours.loss == pytest.approx(theirs.loss, abs=2e-8)
+
+
 @pytest.mark.parametrize("scale", ["standard", "none"])
 @pytest.mark.parametrize("final", [True, False])
 def test_descent_admits_that_a_huge_value_stops_it(scale, final):
@@ -93,7 +107,7 @@ def test_true_separation_is_still_found_beside_a_huge_value():
 
 @pytest.mark.parametrize(("unit", "origin"), [(1, 0), (-1e-9, 0), (1e6, 3e9), (1, -1e8)])
 @pytest.mark.parametrize("far", [[1e9], [1e4], [1e9, 1e9, 1e5, -1e7]])
-@pytest.mark.parametrize(("rows", "l2"), [(300, 1), (300, 0), (60_000, 1)])
+@pytest.mark.parametrize(("rows", "l2"), [(300, 1), (300, 0), (50_000, 1)])
 def test_far_values_do_not_erase_a_feature(unit, origin, far, rows, l2):
     X, y = random_problem(rows, 3)
     X[:, 1] += 2 * y

@@ -14,6 +14,8 @@ from pipeline.model.solvers.matrix import Matrix, Scaled, Scaling
 
 
 def peer(X, y, weights=None, **keys):
+    if "l1_ratio" in keys and linear_model.LogisticRegression().get_params().get("penalty") == "l2":
+        keys["penalty"] = "elasticnet"  # before 1.8, scikit-learn has to be told
     return linear_model.LogisticRegression(
         **{"solver": "newton-cholesky", "tol": 1e-12, "max_iter": 20_000} | keys
     ).fit(X, y, weights)

@@ -37,8 +37,11 @@ def _diverging(objective: BlockedObjective, solution: Solution) -> tuple[int, ..
         if fits_left:
             solution = full_newton(objective, objective.at(solution.weights), None)
     assert move is not None
-    size = np.abs(np.atleast_2d(move)).max(axis=0)[objective.X.scaling.bias :]
-    return tuple(np.flatnonzero(size > PART_OF_MOVE * size.max(initial=0)).tolist())
+    bias = objective.X.scaling.bias
+    size, weight = (np.abs(np.atleast_2d(part)).max(axis=0)[bias:] for part in (move, solution.weights))
+    # A far value can move its own row's logit by 1 while the weights stand still.
+    growing = (size > PART_OF_MOVE * size.max(initial=0)) & (size > STILL_MOVING * weight)
+    return tuple(np.flatnonzero(growing).tolist())
 
 
 def _still_moving(objective: BlockedObjective, weights: Floats, move: Floats) -> bool:

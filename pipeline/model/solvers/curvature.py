@@ -6,6 +6,7 @@ from pipeline.arrays import Bools, Floats
 from pipeline.model.solvers.blocked import BlockedObjective, Point
 from pipeline.model.solvers.centring import Centring, centre
 from pipeline.model.solvers.hessian import hessian, pin_class_sums
+from pipeline.model.solvers.matrix import Matrix
 from pipeline.model.solvers.sampling import sample
 
 DAMPING = 1e-13  # keeps H invertible when columns duplicate one another
@@ -48,6 +49,34 @@ class Exact:
         solution = np.zeros(vector.size)
         solution[chosen] = np.linalg.solve(H, vector.ravel()[chosen] / units) / units
         return solution.reshape(vector.shape)
+
+
+class Orthogonal(Exact):
+    """The whole Hessian, in a basis where the columns are orthogonal.
+
+    Far values in the same rows of two columns make those columns all but equal. X' X squares what little
+    tells them apart, and loses it to rounding; a QR factorisation does not.
+    """
+
+    def __init__(self, objective: BlockedObjective) -> None:
+        super().__init__(objective)
+        self.X = objective.X.written_out().to_dense()
+
+    def move_to(self, point: Point) -> None:
+        objective, z = self.objective, self.objective.logits(point.weights)
+        curvature = np.atleast_2d(objective.family.curvature(z)).sum(axis=0) * objective.sample_weight
+        ridge = np.sqrt(DAMPING) * np.eye(objective.X.columns)  # in case columns are truly equal
+        weighted = np.vstack([self.X * np.sqrt(curvature)[:, None], ridge])
+        # The largest columns go first, so that no part of an ordinary one is mixed into them.
+        order = np.argsort(-np.linalg.norm(weighted, axis=0))
+        self.basis = np.linalg.inv(np.linalg.qr(weighted[:, order], mode="r"))[np.argsort(order)]
+        H = objective.family.hessian(Matrix(self.X @ self.basis), z, objective.sample_weight)
+        if objective.l2 is not None:
+            H += np.kron(np.eye(objective.outputs), (self.basis.T * objective.l2) @ self.basis)
+        self.H = pin_class_sums(H, objective)
+
+    def solve(self, vector: Floats, free: Bools | None = None) -> Floats:
+        return np.asarray(super().solve(vector @ self.basis) @ self.basis.T)
 
 
 class Sampled(Exact):

@@ -7,7 +7,7 @@ import numpy as np
 from pipeline.arrays import Floats
 from pipeline.model.solvers import choice
 from pipeline.model.solvers.blocked import BlockedObjective, Point, Solution
-from pipeline.model.solvers.curvature import Exact, Sampled
+from pipeline.model.solvers.curvature import Exact, Orthogonal, Sampled
 from pipeline.model.solvers.implicit import Implicit
 from pipeline.model.solvers.lasso import lasso_step
 from pipeline.model.solvers.twins import merge_twins
@@ -20,6 +20,7 @@ ROUNDING = 1 + 1e-15  # of a loss
 # A fit that needs more of these has met a far value, and starts again as a careful one.
 MOST_HALVINGS = 12  # of one step
 MOST_FALSE_STOPS = 3  # steps that predict no gain although the gradient is not zero
+MOST_TERMS = 1000  # in the size of a gradient's terms, which is below 1 in standard units
 CAREFUL_HALVINGS = 200  # enough for values of 1e60
 
 ROUGH_ROWS, ROUGH_ROWS_PER_COLUMN = 2000, 10  # the least that give a usable H for a rough start
@@ -123,17 +124,18 @@ def _is_stationary(objective: BlockedObjective, here: Point, negligible: float) 
     gain, until the row is fitted and its curvature is gone. A gradient is also as good as zero if it is
     that small beside the terms that it is the sum of.
     """
-    if objective.family.quadratic:  # the predicted fall is exact
-        return True
     gradient = np.abs(here.gradient)
     if objective.l1 is not None:
         moving = np.abs(here.gradient + objective.l1 * np.sign(here.weights))
         gradient = np.where(here.weights == 0, gradient - objective.l1, moving)
     allowed = np.sqrt(negligible)
     large = gradient > allowed * np.sqrt(1 if objective.l2 is None else 1 + objective.l2)
-    return not large.any() or bool(
-        (gradient <= allowed * objective.gradient_terms(here.weights))[large].all()
-    )
+    if not large.any():
+        return True
+    terms = objective.gradient_terms(here.weights)
+    if not objective.careful:
+        terms = np.minimum(terms, MOST_TERMS)
+    return bool((gradient <= allowed * terms)[large].all())
 
 
 def _last_step(objective: BlockedObjective, here: Point, move: Floats, negligible: float) -> Floats:
@@ -161,7 +163,13 @@ def _or_carefully(objective: BlockedObjective, solution: Solution, tolerance: fl
     if solution.converged or solution.last_move is not None or objective.careful:
         return solution
     objective = replace(objective, careful=True)
-    curvature = Exact(objective) if objective.size <= choice.MOST_WEIGHTS else Implicit(objective)
+    curvature: Exact | Implicit
+    if objective.size > choice.MOST_WEIGHTS:
+        curvature = Implicit(objective)
+    elif objective.l1 is None and objective.X.raw.mostly_full():
+        curvature = Orthogonal(objective)
+    else:  # another basis would lose the zeros, of l1's weights or of the data
+        curvature = Exact(objective)
     start = objective.at(objective.baseline())
     return newton(objective, start, curvature, tolerance or choice.BEFORE_EXACT_STEP)
 
