@@ -48,6 +48,16 @@ def shared():
     return SHARED
 
 
+@pytest.fixture
+def real(shared):
+    """Put the real data where the configs look for it."""
+    for name, file in (("admissions", "ex2data1.txt"), ("microchips", "ex2data2.txt")):
+        Path("data/raw", name).mkdir()
+        shutil.copy(shared / "admissions" / file, Path("data/raw", name))
+    for name in ("spaceship-titanic", "house-prices", "disaster-tweets"):
+        shutil.copytree(shared / name, f"data/raw/{name}")
+
+
 class Result(NamedTuple):
     status: int
     out: str

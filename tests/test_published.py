@@ -1,7 +1,6 @@
 """Published figures, and the shipped configs."""
 
 import hashlib
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 import pytest
 from helpers import weights
 from pytest import approx
+from sklearn.metrics import root_mean_squared_log_error
 
 import pipeline
 from pipeline.config.source import read_config
@@ -16,15 +16,6 @@ from pipeline.model.fit import fit
 from pipeline.stages import load_and_prepare
 
 BARE = ["report=false", "validation.folds=0"]
-
-
-@pytest.fixture
-def real(shared):
-    """Put the real data where the configs look for it."""
-    for name, file in (("admissions", "ex2data1.txt"), ("microchips", "ex2data2.txt")):
-        Path("data/raw", name).mkdir()
-        shutil.copy(shared / "admissions" / file, Path("data/raw", name))
-    shutil.copytree(shared / "spaceship-titanic", "data/raw/spaceship-titanic")
 
 
 def test_the_titanic_files_are_kaggles():
@@ -133,6 +124,21 @@ def test_spaceship_titanic_validates_at_80_8_percent(real):
         .read_text()
         .startswith(("PassengerId,Transported\n0013_01,True\n", "PassengerId,Transported\n0013_01,False\n"))
     )
+
+
+@pytest.mark.slow
+def test_house_prices_validates_at_an_rmsle_of_0_122(real):
+    run = pipeline.run("configs/house-prices.yaml", "validation.repeats=1")
+    rows = run.out_of_fold
+    over_all_rows = root_mean_squared_log_error(rows.SalePrice, rows.SalePrice_predicted)
+    assert len(rows) == 1460 and max(run.validation["mean"], over_all_rows) <= 0.122
+    assert list(run.submission) == ["Id", "SalePrice"] and run.submission.SalePrice.between(3e4, 8e5).all()
+
+
+@pytest.mark.slow
+def test_disaster_tweets_validates_at_an_f1_of_0_765(real):
+    run = pipeline.run("configs/disaster-tweets.yaml")
+    assert run.validation["mean"] >= 0.765 and set(run.submission.target) == {0, 1}
 
 
 @pytest.mark.parametrize(
