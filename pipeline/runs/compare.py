@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pipeline.arrays import Ints
-from pipeline.errors import InputError
+from pipeline.errors import InputError, listed
 from pipeline.evaluation.paired import Difference, PairedTest, paired_test
 from pipeline.evaluation.scores import Scores
 from pipeline.evaluation.validate import rescore
+from pipeline.metrics import metric_named
 from pipeline.runs.changes import changes
 from pipeline.runs.record import Record
 
@@ -41,6 +42,19 @@ class Comparison(NamedTuple):
     @property
     def decided_by(self) -> str | None:
         return self.verdict and self.test.decisive.metric
+
+    def __repr__(self) -> str:
+        """As a notebook shows it."""
+        title = metric_named(self.test.decisive.metric).title
+        lines = [f"{self.verdict}, by {title}" if self.verdict else "no verdict"]
+        for each in dict.fromkeys([self.metric, self.log_loss]):
+            scores = f"{each.before:.5g} to {each.after:.5g}"
+            change = f"{each.change:+.3g}, 95% interval {each.low:+.3g} to {each.high:+.3g}"
+            lines.append(f"{metric_named(each.metric).title}: {scores} ({change})")
+        lines.append(
+            f"from run {self.before} to run {self.after}: {listed(self.changes) or 'the same config'}"
+        )
+        return "\n".join([*lines, *filter(None, [self.advice])])
 
     def summary(self) -> dict[str, Any]:
         found = {name: value for name, value in self._asdict().items() if name != "test"}
