@@ -6,7 +6,18 @@ from importlib import import_module
 
 from benchmarks.measure import ROOT
 
-SECTIONS = ("descent", "fits", "commands", "report", "large", "growth", "quality")
+SECTIONS = (
+    "descent",
+    "fits",
+    "commands",
+    "report",
+    "shapes",
+    "competitions",
+    "large",
+    "playground",
+    "growth",
+    "quality",
+)
 
 
 def main() -> None:

@@ -125,3 +125,20 @@ def _spaceship(start: int, rows: int, random: np.random.Generator, extra: int) -
             "Transported": np.where(logits + random.logistic(size=rows) > 0, "True", "False"),
         }
     )
+
+
+def playground(rows: int, seed: int, amounts: bool = False) -> pd.DataFrame:
+    """Twelve numbers and eight categories, with curves, crosses and missing values."""
+    random = np.random.default_rng(seed)
+    x, levels = random.standard_normal((12, rows)), (2, 2, 3, 4, 6, 10, 25, 80)
+    codes = [random.integers(count, size=rows) for count in levels]
+    signal = np.sin(2 * x[0]) + np.abs(x[1]) + x[2] * x[3] / 2 + x[4] * codes[0] + x[5] / 2 - 0.8
+    signal += sum(random.normal(0, 0.3, count)[own] for count, own in zip(levels, codes, strict=True))
+    table = pd.DataFrame({"id": np.arange(rows)})
+    for at, values in enumerate(x):
+        shown = [values.round(3), np.exp(values + 3).round(2), (40 + 10 * values).round()][at % 3]
+        table[f"number{at}"] = np.where(random.random(rows) < 0.03 * (at % 4 == 0), np.nan, shown)
+    for at, (count, own) in enumerate(zip(levels, codes, strict=True)):
+        table[f"category{at}"] = pd.Categorical.from_codes(own, [f"level{level}" for level in range(count)])
+    noisy = signal + random.logistic(size=rows)
+    return table.assign(y=(50 + 10 * noisy).round(2) if amounts else (noisy > 0).astype(int))
