@@ -4,14 +4,16 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from benchmarks import tables
 from benchmarks.measure import Row, peer, pipeline, processes_in_turns, scratch, speed_row
+from pipeline import run
 
 SEED = 2027
 SHAPES = ((4_000, 1_200, 2), (3_000, 2_200, 2), (4_000, 30, 40), (2_000, 190, 60))  # rows, columns, classes
-SAME_LOSS = 0.05  # as a part of it; the two sides' folds differ
+SAME_LOSS = 0.002  # as a part of it
 
 
 def rows() -> Iterator[Row]:
@@ -26,6 +28,7 @@ def rows() -> Iterator[Row]:
                 "validation": {"folds": 5, "repeats": 1, "metric": "log_loss"},
             }
             Path("shape.yaml").write_text(json.dumps(config))
+            np.save("folds.npy", run("shape.yaml").out_of_fold.fold)  # so that both sides score the same rows
             ours, theirs = processes_in_turns(
                 pipeline("run", "shape.yaml", "--json"), peer("shapes"), turns=3
             )
