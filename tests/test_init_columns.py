@@ -66,10 +66,13 @@ def assert_same(found, expected):
         (CENTS - 1500, lambda value: f"{abs(value):.2f}{'-' * int(value < 0)}"),
         (WHOLE / 10, lambda value: european(f"{value:.1f} %")),
         (WHOLE / 10, "{:.1f} kg".format),
+        (WHOLE, lambda value: f"{value // 60}h {value % 60}m"),
+        (WHOLE, lambda value: f"{value // 60}:{value % 60:02}"),
+        (np.maximum(WHOLE, 500), "approx. {}".format),
+        (np.maximum(WHOLE, 500), lambda value: str(value) if value > 500 else "< 500"),
         (WHOLE / 10, "{:.1f}°C".format),
         (WHOLE, lambda value: f"{value / 1000:g}k" if value >= 1000 else str(value)),
     ],
-    ids=range(14),
 )
 def test_a_dressed_amount_is_its_number(values, dress):
     assert_same(start(map(dress, values))[1], np.round(values, 2))
@@ -165,7 +168,18 @@ def test_a_config_reads_codes_as_text():
 
 @pytest.mark.parametrize(
     "form",
-    ["%d.%m.%Y", "%m/%d/%y", "%Y%m%d", "%Y/%m/%d", "%B %d, %Y", "%d-%b-%y", "%A, %d %B %Y", "%Y年%m月%d日"],
+    [
+        "%d.%m.%Y",
+        "%m/%d/%y",
+        "%Y%m%d",
+        "%d%m%Y",
+        "%y-%m-%d",
+        "%Y/%m/%d",
+        "%B %d, %Y",
+        "%d-%b-%y",
+        "%A, %d %B %Y",
+        "%Y年%m月%d日",
+    ],
 )
 def test_dates(form):
     assert_same(start(day.strftime(form) for day in DAYS)[1], in_days(DAYS))

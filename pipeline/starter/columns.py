@@ -20,8 +20,10 @@ from pipeline.errors import InputError
 from pipeline.evaluation.leaks import find_leaks
 from pipeline.features.prepare import prepare
 from pipeline.features.steps import Step, Training
+from pipeline.starter.affixes import strip_affixes
 from pipeline.starter.associations import Associations
 from pipeline.starter.cells import Cells
+from pipeline.starter.compound import plan_duration, plan_parts
 from pipeline.starter.dated import are_dates_as_numbers, plan_dates
 from pipeline.starter.draft import Draft
 from pipeline.starter.features import add_features
@@ -137,8 +139,8 @@ class _Reader:
             return False
         if any(is_padded(sheet.cells[sheet.name_of(name)]) for sheet in self.sheets):
             return True
-        has_eight_digits = 1e7 < float(np.nanmedian(values)) < 1e8 and not is_id_name(name)
-        return has_eight_digits and are_dates_as_numbers(Cells.of([as_text(column) for column in columns]))
+        is_long = 1e7 < float(np.nanmedian(values)) < 1e14 and not is_id_name(name)
+        return is_long and are_dates_as_numbers(Cells.of([as_text(column) for column in columns]))
 
     def _plan_text(self, draft: Draft, cells: Cells) -> str | None:
         """The name of the column of numbers that the text spells, if it does."""
@@ -155,10 +157,13 @@ class _Reader:
             decimals.pop() if len(decimals) == 1 else None,
             any(sheet.semicolons for sheet in self.sheets),
         )
+        cells = strip_affixes(draft, cells)
         return (
             plan_numbers(draft, cells, marks)
             or plan_dates(draft, cells)
+            or plan_parts(draft, cells)
             or plan_quantities(draft, cells, marks)
+            or plan_duration(draft, cells)
         )
 
     def _after_steps(self, draft: Draft, result: str, columns: list[pd.Series]) -> list[pd.Series]:

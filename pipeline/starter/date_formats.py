@@ -12,6 +12,7 @@ import pandas as pd
 from pipeline.arrays import Floats
 from pipeline.data.dates import ISO, as_moments, plain_dates, read_dates
 from pipeline.errors import InputError, quoted
+from pipeline.starter.placeholders import DECADE
 
 MOST_SHAPES = 100  # a column of dates has a few, and free text has thousands
 LONGEST = 50  # letters in a date
@@ -21,7 +22,8 @@ CENTURY = 36_525  # days, for any hundred years that hold 29 February 2000
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[+-]\d\d(:?\d\d)?)?)?")
 _TIME = re.compile(
-    r"\d{1,2}:\d\d(?P<seconds>:\d\d)?(?P<fraction>[.,]\d+)?(?P<half> ?[AP]M)?(?P<zone> ?(Z|[+-]\d\d:?\d\d))?",
+    r"(?<!\d)\d{1,2}(?P<mark>:|(?<=\d{4} \d\d)\.)\d\d(?P<seconds>(?P=mark)\d\d)?(?!:?\d)"
+    r"(?P<fraction>[.,]\d+)?(?P<half> ?[AP]M)?(?P<zone> ?(Z|[+-]\d\d:?\d\d))?",
     re.IGNORECASE,
 )
 _NAMES = {
@@ -33,6 +35,12 @@ _NAMES = {
         ("%b", calendar.month_abbr),
     )
     for name in names
+}
+_UNSEPARATED = {
+    r"(?:19|20)\d{6}(T?)\d{6}": r"%Y%m%d\1%H%M%S",
+    r"(?:19|20)\d{6}(T?)\d{4}": r"%Y%m%d\1%H%M",
+    r"(?:19|20)\d\d[01]\d{3}": "%Y%m%d",
+    r"\d{4}(?:19|20)\d\d": "{}{}%Y",
 }
 # What the numbers of one or two digits may be, likeliest first, by what else the date names.
 _ORDERS = {
@@ -80,7 +88,8 @@ def _template(text: str) -> str | None:
     template = re.sub(
         r"(?<![%A-Za-z])[A-Za-z]{3,}", lambda word: _NAMES.get(word[0].lower(), word[0]), template
     )
-    template = re.sub(r"(?<!\d)(19|20)\d{6}(?!\d)", "%Y%m%d", template)
+    for digits, directives_for_them in _UNSEPARATED.items():
+        template = re.sub(rf"(?<!\d){digits}(?!\d)", directives_for_them, template)
     template = re.sub(r"(?<!\d)\d{4}(?!\d)", "%Y", template)
     template = re.sub(r"(?<!\d)\d\d?(?!\d)", "{}", template)
     directives = re.findall("%.", template.lower())
@@ -93,8 +102,8 @@ def _template(text: str) -> str | None:
 def _time_format(time: re.Match[str]) -> str:
     return "".join(
         [
-            "%I:%M" if time["half"] else "%H:%M",
-            ":%S" if time["seconds"] else "",
+            ("%I" if time["half"] else "%H") + time["mark"] + "%M",
+            time["mark"] + "%S" if time["seconds"] else "",
             f"{time['fraction'][0]}%f" if time["fraction"] else "",
             " " * time["half"].startswith(" ") + "%p" if time["half"] else "",
             " " * time["zone"].startswith(" ") + "%z" if time["zone"] else "",
@@ -123,6 +132,8 @@ def _best_order(texts: pd.Series, templates: list[str]) -> DateFormats:
     readings = [read_dates(texts, formats) for formats in orders]
     counts = [int((~np.isnan(days)).sum()) for days in readings]
     best = int(np.argmax(counts))
+    if counts[-1] == counts[best] > 0 and _span(readings[best]) > max(DECADE, 3 * _span(readings[-1])):
+        best = len(orders) - 1  # read as years, the days of 20-06-03 and its like would span 31 years
     unread = np.isnan(readings[best])
     doubts: list[str] = []
     for other in set(range(len(orders))) - {best}:
@@ -140,6 +151,10 @@ def _best_order(texts: pd.Series, templates: list[str]) -> DateFormats:
                 f"{orders[other][0]} too. If that is meant, change the format"
             )
     return DateFormats(orders[best], doubts)
+
+
+def _span(days: Floats) -> float:
+    return float(np.nanmax(days) - np.nanmin(days))
 
 
 def _useful(texts: pd.Series, formats: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from pipeline.data.columns import matches
 from pipeline.data.dates import ISO, as_moments, read_dates
 from pipeline.starter.cells import FEW, Cells
 from pipeline.starter.date_formats import CENTURY, find_formats, last_year
-from pipeline.starter.draft import Draft, call, literal, named, without
+from pipeline.starter.draft import Draft, call, literal, named
 from pipeline.starter.placeholders import date_placeholders
 
 LIKELY_YEARS = range(1700, 2101)  # of the middle date; a code such as 1234-05 only looks like one
@@ -44,28 +44,24 @@ def plan_dates(draft: Draft, cells: Cells) -> str | None:
     cut = last_year(days) if has_short_years else None
     if cut:
         days = np.where(as_moments(days).year > cut, days - CENTURY, days)
-    odd = np.isnan(days) | np.isin(days, date_placeholders(np.repeat(days, np.minimum(cells.counts, 2))))
-    comment = ""
-    if odd.any():
-        comment = f"missing for {cells.describe(odd)}"
-        draft.doubts.append(f"there is no real date in {cells.describe(odd)}, so it is missing there")
-    listed = odd if odd.sum() <= FEW else odd & ~np.isnan(days)
-    source = without(named(draft.column), sorted(cells.texts[listed]))
+    odd = np.isnan(days) | np.isin(days, date_placeholders(days))
+    draft.make_missing(cells, odd, "real date")
     arguments = [] if formats == [ISO] else [literal(form) for form in formats]
-    expression = call("date" if odd.sum() <= FEW else "try_date", source, *arguments)
+    expression = call("date" if odd.sum() <= FEW else "try_date", named(draft.source), *arguments)
     if cut:
-        read = named(draft.derive("as_read", expression, comment))
+        read = named(draft.derive("as_read", expression))
         expression = f"{read} - {CENTURY} if year({read}) > {cut} else {read}"
-        comment = "a hundred years earlier"
         draft.doubts.append(f"its years of two digits are taken to be from {cut - 99} to {cut}")
-    day = draft.derive("day", expression, comment)
+    day = draft.derive("day", expression, "a hundred years earlier" if cut else "")
     _add_features(draft, day, days[~odd], formats)
     return day
 
 
 def are_dates_as_numbers(cells: Cells) -> bool:
-    """As 20240331 is."""
-    return cells.share(matches(cells.texts, r"^(19|20)\d\d(0[1-9]|1[0-2])([0-2]\d|3[01])$")) > 0.9
+    """As 20240331, 20240331140500 and 31032024 are."""
+    year, month, day = r"(19|20)\d\d", "(0[1-9]|1[0-2])", r"([0-2]\d|3[01])"
+    forms = rf"^({year}{month}{day}([0-2]\d([0-5]\d){{1,2}})?|({day}{month}|{month}{day}){year})$"
+    return cells.share(matches(cells.texts, forms)) > 0.9
 
 
 def _add_features(draft: Draft, day: str, days: Floats, formats: list[str]) -> None:

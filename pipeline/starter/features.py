@@ -12,6 +12,7 @@ from pipeline.data.columns import (
 from pipeline.errors import InputError
 from pipeline.features.expressions.functions import slice_
 from pipeline.starter.associations import CLEAR_GAIN, Associations
+from pipeline.starter.cells import FEW
 from pipeline.starter.draft import Draft, call, named
 from pipeline.starter.survey import is_id_name, nature_of
 
@@ -65,11 +66,13 @@ def _add_codes(
     elif counts[counts >= COMMON].sum() >= 0.1 * len(values):
         pooled = {"onehot": {"column": column, "min_count": COMMON}}
         draft.features.append((pooled, f"a code of {levels:,} levels; the rare ones share a weight"))
-    if (is_category and levels < MANY_LEVELS) or is_id_name(column) or "`" in column:
+    if (is_category and levels <= FEW) or is_id_name(column) or "`" in column:
         return
     if matches(levels_of(values), r"^\d{1,15}$").mean() > 0.95:
         comment = "its digits as a number, in case their order means something"
         draft.features.append((draft.derive("number", call("number", named(column))), comment))
+    if is_category and levels < MANY_LEVELS:
+        return
     gains = {length: associations.gain(slice_(values, 0, length)) for length in (1, 2, 3)}
     length = max(gains, key=gains.__getitem__)
     if gains[length] > CLEAR_GAIN + max(0.0, associations.gain(values)):

@@ -62,7 +62,8 @@ def _find_target(train: Sheet, test: Sheet | None, sample: Sheet | None) -> str:
             "Write a config for each, with --target and without the sample, and join their submissions."
         )
     prefixes = [name for name in lacking if answers and all(answer.startswith(name) for answer in answers)]
-    for candidates in (in_sample, prefixes, lacking):
+    absent = [name for name in lacking if test and not match_name(name, test.header)]
+    for candidates in (in_sample, prefixes, absent, lacking):
         if len(candidates) == 1:
             return candidates[0]
     if not lacking:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from pipeline.arrays import Bools, Floats
 from pipeline.data.amounts import bare_numbers, currencies_of, units_of, without_units
-from pipeline.data.columns import matches
+from pipeline.data.columns import LARGEST, matches
 from pipeline.data.marks import OTHER_MARK, Hints, ambiguous, either_way, look_like_thousands, proven_mark
 from pipeline.data.settings import Decimal
 from pipeline.errors import listed, quoted
@@ -18,18 +18,18 @@ from pipeline.starter.units import conversions, is_multiplier
 def plan_numbers(draft: Draft, cells: Cells, marks: Hints) -> str | None:
     """The new column's name, for money, percents and numbers among odd cells; else None."""
     bare = bare_numbers(cells.texts)
-    read = ~np.isnan(either_way(bare, "."))
+    read = are_numbers(bare)
     has_units = units_of(cells.texts).notna().to_numpy() & ~read
     if not cells.are_mostly(read) or (has_units.sum() > 3 and _has_units(cells, has_units)):
         return None
     source = _source(draft, cells, read)
-    return draft.derive("number", call("number", source, *_mark(draft, bare, marks)), _odd(cells, read))
+    return draft.derive("number", call("number", source, *_mark(draft, bare, marks)))
 
 
 def plan_quantities(draft: Draft, cells: Cells, marks: Hints) -> str | None:
     """For numbers with units, such as 3 years and 8 months."""
     bare = bare_numbers(without_units(cells.texts))
-    read = ~np.isnan(either_way(bare, "."))
+    read = are_numbers(bare)
     units = units_of(cells.texts).fillna("").where(read)
     counts = pd.Series(cells.counts).groupby(units).sum()
     counts = counts.sort_values(ascending=False, kind="stable")
@@ -44,7 +44,7 @@ def plan_quantities(draft: Draft, cells: Cells, marks: Hints) -> str | None:
     source, mark = _source(draft, cells, read), _mark(draft, bare, marks)
     unit = draft.derive("unit", call("unit", source))
     if factors is None:
-        name = draft.derive("number", call("quantity", source, *mark), _odd(cells, read))
+        name = draft.derive("number", call("quantity", source, *mark))
         draft.features += [
             (unit, "its unit"),
             ({"cross": [unit, name]}, "its number, with a slope for each unit"),
@@ -57,7 +57,7 @@ def plan_quantities(draft: Draft, cells: Cells, marks: Hints) -> str | None:
     values = {name: factor for name, factor in factors.items() if name}
     draft.steps.append(({"encode": {"column": unit, "values": values}}, f"in {base}" if base else ""))
     expression = f"{call('quantity', source, *mark)} * coalesce({named(unit)}, 1)"
-    return draft.derive("number", expression, _odd(cells, read))
+    return draft.derive("number", expression)
 
 
 def plan_placeholders(draft: Draft, name: str, values: Floats) -> str:
@@ -89,19 +89,14 @@ def _factors(counts: pd.Series) -> dict[str, float] | None:
 
 
 def _source(draft: Draft, cells: Cells, read: Bools) -> str:
-    """The column, with its odd cells listed, so that the config shows what becomes of them."""
-    if not read.all():
-        draft.doubts.append(f"there is no number in {cells.describe(~read)}, so it is missing there")
+    draft.make_missing(cells, ~read, "number")
     if len(signs := currencies_of(cells.texts[read])) > 1:
         draft.doubts.append(f"it mixes {listed(signs)}, and nothing converts between them")
-    unread = cells.texts[~read]
-    if len(unread) > FEW:  # number() finds none in most; a unit that cannot be converted has to be named
-        unread = unread[units_of(unread).notna()][:200]
-    return without(named(draft.column), sorted(unread))
+    return named(draft.source)
 
 
-def _odd(cells: Cells, read: Bools) -> str:
-    return "" if read.all() else f"missing for {cells.describe(~read)}"
+def are_numbers(bare: pd.Series) -> Bools:
+    return np.asarray(np.abs(either_way(bare, ".")) <= LARGEST)
 
 
 def _mark(draft: Draft, bare: pd.Series, marks: Hints) -> list[str]:

@@ -18,18 +18,20 @@ DECADE = 3_652  # days
 def number_placeholders(values: Floats) -> list[float]:
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     usual = np.isin(np.abs(distinct), USUAL_NUMBERS) | (np.abs(distinct) >= 1e30)
+    if len(distinct) > MANY_VALUES:  # among a few values these would be codes like the others
+        usual |= np.isin(distinct, [0, -9])
     others = distinct[~usual]
     if len(others) < 2 or (len(others) <= MANY_VALUES and not usual.any()):
         return []
     found = usual & (_distance(distinct, others) > 1)
     if others[0] >= 0:
         found |= usual & (distinct < 0)
-    return list(map(float, distinct[found | _repeated_far_out(distinct, counts > 1, found)]))
+    return list(map(float, distinct[found | (_far_out(distinct, found) & (counts > 1))]))
 
 
 def date_placeholders(days: Floats) -> list[float]:
-    """A first or last day of a year, such as 1900-01-01, or any repeated day, far from the other dates."""
-    distinct, counts = np.unique(days[~np.isnan(days)], return_counts=True)
+    """A first or last day of a year, such as 1900-01-01, far from the other dates; or any day very far."""
+    distinct = np.unique(days[~np.isnan(days)])
     moments = as_moments(distinct)
     usual = (moments.day_of_year == 1) | ((moments.month == 12) & (moments.day >= 30))
     others = distinct[~usual]
@@ -37,7 +39,8 @@ def date_placeholders(days: Floats) -> list[float]:
         return []
     distance = _distance(distinct, others)
     found = usual & (distance > 1) & (distance * np.ptp(others) > DECADE)
-    return list(map(float, distinct[found | _repeated_far_out(distinct, counts > 1, found)]))
+    alone = _far_out(distinct, found) & (np.abs(distinct - np.median(others)) > 5 * DECADE)
+    return list(map(float, distinct[found | alone]))
 
 
 def _distance(values: Floats, others: Floats) -> Floats:
@@ -45,11 +48,11 @@ def _distance(values: Floats, others: Floats) -> Floats:
     return np.asarray(np.maximum(others[0] - values, values - others[-1]) / np.ptp(others))
 
 
-def _repeated_far_out(distinct: Floats, repeated: Bools, known: Bools) -> Bools:
+def _far_out(distinct: Floats, known: Bools) -> Bools:
     rest = distinct[~known]
     if len(rest) <= MANY_VALUES:
         return np.zeros(len(distinct), bool)
-    return repeated & (_distance(distinct, rest[1:-1]) > FAR) & _is_alone(distinct, rest)
+    return (_distance(distinct, rest[1:-1]) > FAR) & _is_alone(distinct, rest)
 
 
 def _is_alone(distinct: Floats, rest: Floats) -> Bools:

@@ -89,12 +89,12 @@ def _look_like_amounts(values: Floats) -> bool:
     """
     distinct, counts = np.unique(values, return_counts=True)
     commonest = distinct[np.argsort(-counts, kind="stable")[:10]]
-    if (commonest % 5 == 0).mean() >= 0.8 or distinct[0] < -1:
+    is_mostly_zero = (values == 0).mean() > 0.5
+    if is_mostly_zero or (commonest % 5 == 0).mean() >= 0.8 or distinct[0] < -1:
         return True
     logs = np.log(counts) - np.log(counts).mean()
-    if logs[1:] @ logs[:-1] > 0.5 * (logs @ logs):  # the correlation of neighbours' counts
-        return True
-    is_one_length = distinct[0] >= 1000 and len(str(int(distinct[0]))) == len(str(int(distinct[-1])))
+    is_smooth = logs[1:] @ logs[:-1] > 0.5 * (logs @ logs)  # the correlation of neighbours' counts
+    shortest, longest = (len(str(int(value))) for value in np.quantile(distinct, [0.1, 1]))
     counts_up = distinct[0] <= 1 and distinct[-1] <= 1.05 * len(distinct)
     is_uneven = counts.var() > 5 * counts.mean()  # equally likely values would have the two about equal
-    return not (is_one_length or counts_up or is_uneven)
+    return not 4 <= shortest == longest and bool(is_smooth or not (counts_up or is_uneven))

@@ -1,0 +1,56 @@
+"""Take off what stands around numbers and is no unit: the < of <0.5, or a word that most cells have."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from pipeline.data.amounts import bare_numbers, without_units
+from pipeline.data.columns import STRINGS, matches, pick, text_column
+from pipeline.errors import listed, quoted
+from pipeline.starter.cells import FEW, MOSTLY, Cells
+from pipeline.starter.draft import Draft, call, literal, named
+from pipeline.starter.numeric import are_numbers
+
+_ONE_NUMBER = r"^\D*\d([\d., ]*\d)?\D*$"
+# A bound or a guess, such as >= 100 or ~30, is nearer to its number than to a missing value.
+_BOUNDS = {
+    **{
+        sign + space: rf"^{sign}{space}[\d.]"
+        for sign in ("<=", ">=", "<", ">", "≤", "≥", "~")
+        for space in (" ", "")
+    },
+    "+": r"^[\d.,]+\+",
+}
+_WORD_IN_FRONT = r"^\D*[^\W\d]{2}\W?[ :=]"  # approx. 30, but not the B of the code B30
+_SIGNS_BEHIND = r"(?<=\d) ?[/*]\W*$"  # 500/-
+
+
+def strip_affixes(draft: Draft, cells: Cells) -> Cells:
+    """The cells as the step leaves them, if they need one."""
+    if len(cells.texts) <= FEW or not cells.are_mostly(matches(cells.texts, _ONE_NUMBER)):
+        return cells
+    affixes = _affixes(cells)
+    if not affixes:
+        return cells
+    texts, expression = cells.texts, named(draft.source)
+    for affix in affixes:
+        texts = texts.str.replace(affix, "", regex=False)
+        expression = call("replace", expression, literal(affix), "''")
+    stripped = Cells.of([pick(text_column(texts), np.repeat(np.arange(len(texts)), cells.counts))])
+    if not stripped.are_mostly(are_numbers(bare_numbers(without_units(stripped.texts)))):
+        return cells
+    draft.source = draft.derive("bare", expression)
+    draft.doubts.append(f"it is read without {listed(map(quoted, affixes))}")
+    return stripped
+
+
+def _affixes(cells: Cells) -> list[str]:
+    bounds = [sign for sign, pattern in _BOUNDS.items() if matches(cells.texts, pattern).any()]
+    example = cells.texts[matches(cells.texts, _ONE_NUMBER)].iloc[0]
+    if are_numbers(bare_numbers(pd.Series([example], dtype=STRINGS))).all():
+        return bounds
+    around = [
+        found[0] for pattern in (_WORD_IN_FRONT, _SIGNS_BEHIND) if (found := re.search(pattern, example))
+    ]
+    return bounds + [affix for affix in around if cells.share(matches(cells.texts, rf"\Q{affix}\E")) > MOSTLY]
