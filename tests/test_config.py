@@ -236,3 +236,33 @@ def test_any_edit_gives_a_config_or_our_own_error(text, edits):
         assert str(error).startswith("c.yaml")
     else:
         assert read_config(as_written(source.config)).config == source.config
+
+
+@pytest.mark.parametrize(
+    ("expressions", "feature", "faults"),
+    [
+        (
+            ["sin(Age)", "Age +"],
+            "Fare",
+            ['c.yaml:4: derive.a: no function "sin"', "c.yaml:5: derive.b: cannot read"],
+        ),
+        (
+            ["Agee + 1", "a + Fair"],
+            "Sexx",
+            [
+                'c.yaml:4: derive.a: no column "Agee"',
+                'c.yaml:5: derive.b: no column "Fair"',
+                "c.yaml:6: features",
+            ],
+        ),
+    ],
+)
+def test_the_faults_of_expressions_come_at_once(expressions, feature, faults):
+    Path("c.yaml").write_text(
+        "data: {train: data/raw/titanic/train.csv, target: Survived}\nprepare:\n  - derive:\n"
+        f"      a: {expressions[0]}\n      b: {expressions[1]}\nfeatures: [{feature}]"
+    )
+    with pytest.raises(InputError) as raised:
+        pipeline.run("c.yaml")
+    lines = str(raised.value).splitlines()
+    assert [line[: len(fault)] for line, fault in zip(lines, faults, strict=True)] == faults

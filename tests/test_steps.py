@@ -87,7 +87,7 @@ def test_bin_agrees_with_pandas():
     ]
 
 
-@pytest.mark.parametrize("stat", ["count", "mean", "median", "min", "max", "sum", "mode"])
+@pytest.mark.parametrize("stat", ["count", "mean", "median", "min", "max", "sum", "mode", "std"])
 def test_group_agrees_with_pandas(stat):
     step = {
         "group": {
@@ -270,3 +270,10 @@ def test_filter_drops_training_rows_but_no_validation_or_test_row():
     np.testing.assert_allclose(run.out_of_fold.y_1[rows.site == 1], expected[rows.site == 1], atol=1e-6)
     with pytest.raises(InputError, match="does not vary among the rows that pass"):
         pipeline.run(titanic(prepare=[{"filter": "Age > 200"}]))
+
+
+def test_bins_as_numbers_are_those_of_pandas():
+    values = [3.0, None, 10.0, 10.5, 40.0]
+    (binned,) = prepared([{"bin": {"column": "x", "edges": [10, 20], "output": "number"}}], table(x=values))
+    expected = pd.cut(pd.Series(values), [-np.inf, 10, 20, np.inf], labels=False)
+    np.testing.assert_array_equal(binned["x"], expected)
