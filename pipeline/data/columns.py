@@ -8,7 +8,7 @@ Every table and column has the default index, 0 to rows - 1.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -100,13 +100,18 @@ def codes_of(text: pd.Series) -> Ints:
     return np.asarray(text.array.codes)
 
 
+def categories_of(text: pd.Series) -> pd.Index:
+    """As `text.cat.categories`, which builds an accessor first. The folds ask very often."""
+    return cast(pd.CategoricalDtype, text.dtype).categories
+
+
 def levels_of(text: pd.Series) -> pd.Series:
     """The distinct strings. Some may be in no row, if the rows are part of a larger table."""
-    return pd.Series(text.cat.categories, dtype=STRINGS)
+    return pd.Series(categories_of(text), dtype=STRINGS)
 
 
 def level_counts(text: pd.Series) -> Ints:
-    return np.bincount(codes_of(text).astype(np.intp) + 1, minlength=len(text.cat.categories) + 1)[1:]
+    return np.bincount(codes_of(text).astype(np.intp) + 1, minlength=len(categories_of(text)) + 1)[1:]
 
 
 def map_levels(column: pd.Series, function: Callable[[pd.Series], pd.Series]) -> pd.Series:
@@ -134,7 +139,8 @@ def take_rows(table: pd.DataFrame, rows: Ints) -> pd.DataFrame:
 
 def table_of(columns: Mapping[str, pd.Series], rows: int) -> pd.DataFrame:
     """A table that shares these columns' memory."""
-    return pd.DataFrame(dict(columns), index=pd.RangeIndex(rows), copy=False)
+    arrays = {name: column.array for name, column in columns.items()}  # there are no indexes to align
+    return pd.DataFrame(arrays, index=pd.RangeIndex(rows), copy=False)
 
 
 def with_columns(table: pd.DataFrame, new: Mapping[str, pd.Series]) -> pd.DataFrame:
@@ -153,10 +159,12 @@ def aligned(columns: Sequence[pd.Series]) -> list[pd.Series]:
             "Make both one or the other: with quotes, number(), or data.types."
         )
     texts = [as_text(column) for column in columns]
+    if all(categories_of(text) is categories_of(texts[0]) for text in texts):
+        return texts
     dtype: Any = max((text.dtype for text in texts), key=lambda dtype: len(dtype.categories))  # type: ignore[union-attr]
     result = []
     for text in texts:
-        levels, codes = text.cat.categories, codes_of(text)
+        levels, codes = categories_of(text), codes_of(text)
         if levels is not dtype.categories:
             new = levels[dtype.categories.get_indexer(levels) < 0]
             if len(new):  # added at the end, so the codes found so far still hold

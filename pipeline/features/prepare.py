@@ -152,6 +152,9 @@ def apply_steps(fitted: Iterable[FittedStep], table: pd.DataFrame) -> pd.DataFra
 
 def select(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
     """These columns, under the names as the config spells them."""
+    names = list(names)
+    if names == table.columns.tolist():
+        return table
     return table_of({name: table[require_name(name, table.columns)] for name in names}, len(table))
 
 
