@@ -115,6 +115,8 @@ DOCUMENTED = {
     "TEXT_BYTES": "in a column",
     "DEGREE": "A polynomial's degree",
     "KNOTS": "A spline's knots",
+    "WAVES": "a curve or surface",
+    "SURFACE_COLUMNS": "Columns in a surface",
     "NGRAM": "Words or characters",
     "BINS": "Bins",
     "CLASSES": "Classes",

@@ -82,8 +82,9 @@ def build_matrix(learned: Sequence[tuple[Feature, Block]], outcomes: Outcomes, s
     for index in dense_blocks + coded_blocks + text_blocks:
         block, cells = blocks[index], int(free[index].sum())
         places[index][free[index]] = len(presets) + np.arange(cells * block.width).reshape(cells, block.width)
+        groups = (block.numbers and block.numbers.groups) or [0] * block.width
+        penalty_groups += [len(presets) + group for group in groups] * cells
         presets += _preset_scales(block, outcomes, settings) * cells
-        penalty_groups += [index] * (cells * block.width)
 
     dense = np.empty((sum(int((places[index] >= 0).sum()) for index in dense_blocks), rows))
     for index in dense_blocks:

@@ -19,6 +19,7 @@ MinCount = Annotated[int, Meta(ge=1), doc("Pool the levels with fewer training r
 class Numbers(NamedTuple):
     values: Floats  # (terms, rows); a SciPy array for a sparse factor
     scaled: bool = True  # values that lie in [0, 1] by design are left as they are
+    groups: Sequence[int] | None = None  # for `l2: auto`: the terms of one group share a penalty
 
 
 class Medians(State, frozen=True):
@@ -33,6 +34,9 @@ class Medians(State, frozen=True):
 
 
 class Term(Choice, frozen=True):
+    def __hash__(self) -> int:
+        return hash(self.label)  # its lists cannot be hashed
+
     @property
     def label(self) -> str:
         raise NotImplementedError
