@@ -3,12 +3,19 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
+from pipeline.arrays import Ints
+from pipeline.data.predictions import Predictions
 from pipeline.errors import InputError
+from pipeline.evaluation.folds import assign_folds
 from pipeline.evaluation.scores import Scores, variance
 from pipeline.metrics import Metric, metric_named
+from pipeline.model.outcomes import Outcomes
 
 LEVEL = 0.05  # of the two-sided test
 NEGLIGIBLE = 2e-6  # of a score: solvers differ by as much
+JACKKNIFE_PARTS = 30
 
 
 class Difference(NamedTuple):
@@ -80,8 +87,6 @@ def paired_test(before: Scores, after: Scores, metric: Metric) -> PairedTest:
 def difference(before: Scores, after: Scores, metric: Metric) -> Difference | None:
     """Nadeau and Bengio's corrected t-test. Folds share most of their training rows, so their differences
     are far from independent: the mean's variance is not s^2 / n but s^2 (1 / n + 1 / (folds - 1))."""
-    from scipy.special import stdtr, stdtrit  # Student's t. A run with nothing to compare need not load it
-
     if metric.name not in before.by_fold or metric.name not in after.by_fold:
         return None
     pairs = [
@@ -93,6 +98,32 @@ def difference(before: Scores, after: Scores, metric: Metric) -> Difference | No
         return None
     old, new = (math.fsum(side) / len(pairs) for side in zip(*pairs, strict=True))
     error = math.sqrt(variance([b - a for a, b in pairs]) * (1 / len(pairs) + 1 / (before.folds - 1)))
-    t, freedom = (new - old) / max(error, NEGLIGIBLE * abs(old), 1e-300), len(pairs) - 1
+    return _t_test(metric, old, new, error, len(pairs) - 1)
+
+
+def paired_test_on_rows(
+    before: Predictions, after: Predictions, outcomes: Outcomes, metric: Metric
+) -> PairedTest:
+    """For two models that were each fitted once, on other rows than these. The standard error is the
+    jackknife's, from the scores without each part of the rows in turn, and so suits any metric."""
+    parts = assign_folds(outcomes, JACKKNIFE_PARTS, np.random.default_rng(0))
+    samples = [np.flatnonzero(parts != part) for part in np.unique(parts)]
+
+    def difference_in(metric: Metric) -> Difference:
+        def scores(rows: Ints) -> list[float]:
+            return [metric.score(each.take(rows), outcomes.take(rows)) for each in (before, after)]
+
+        old, new = scores(np.arange(len(parts)))
+        changes = np.diff([scores(rows) for rows in samples])
+        return _t_test(metric, old, new, float(changes.std()) * math.sqrt(len(samples) - 1), len(samples) - 1)
+
+    loss, own = difference_in(metric.loss), difference_in(metric)
+    return PairedTest(loss, loss if math.isnan(own.p) else own)
+
+
+def _t_test(metric: Metric, old: float, new: float, error: float, freedom: int) -> Difference:
+    from scipy.special import stdtr, stdtrit  # Student's t. A run with nothing to compare need not load it
+
+    t = (new - old) / max(error, NEGLIGIBLE * abs(old), 1e-300)
     reach, p = float(stdtrit(freedom, 1 - LEVEL / 2)) * error, 2 * float(stdtr(freedom, -abs(t)))
     return Difference(metric.name, old, new, new - old - reach, new - old + reach, t, p)
