@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from pipeline.errors import InputError, PipelineError
 
 if TYPE_CHECKING:
-    from pipeline.api import ablate, compare, describe, init, load, prepare, run
+    from pipeline.api import ablate, compare, describe, init, load, prepare, run, search
     from pipeline.estimator import LogisticRegression
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "load",
     "prepare",
     "run",
+    "search",
 ]
 
 

@@ -1,6 +1,7 @@
 """The commands, for Python and notebooks. `set` takes what `--set` does: `["model.l2=0.5"]`, or a dict."""
 
 import os
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,14 +16,20 @@ from pipeline.data.locate import present
 from pipeline.data.read import read_sheet
 from pipeline.data.settings import DataSettings
 from pipeline.evaluation import ablate as ablation
+from pipeline.files import claim
 from pipeline.inspection import tables
 from pipeline.inspection.describe import Description
+from pipeline.observer import SILENT
+from pipeline.parallel import one_blas_thread
 from pipeline.runs.compare import Comparison
 from pipeline.runs.compare import compare as compare_runs
 from pipeline.runs.frames import TableLike, as_path
 from pipeline.runs.record import find_folder
 from pipeline.runs.run import Run
 from pipeline.runs.tables import for_python, prepared_table
+from pipeline.selection import search as searching
+from pipeline.selection.found import Found
+from pipeline.selection.greedy import Clock
 from pipeline.starter.tailored import Tailored, tailor
 
 ConfigLike = str | os.PathLike[str] | Mapping[str, Any]
@@ -62,6 +69,28 @@ def run(
     if result.config.report:
         result.report()
     return result
+
+
+def search(
+    config: ConfigLike,
+    set: Overrides = (),
+    train: TableLike | None = None,
+    test: TableLike | None = None,
+    sample_submission: TableLike | None = None,
+    *,
+    minutes: float = 2,
+    skip: str | Sequence[str] = (),
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+) -> Found:
+    """A config with better features, to pass to `run`. Its `summary` has the scores and the verdict."""
+    clock, source = Clock(time.monotonic(), minutes), _source(config, set, train, test, sample_submission)
+    path, skipped = Path(out) if out else None, [skip] if isinstance(skip, str) else skip
+    if path:
+        claim(path, [source.path, *source.config.data.paths.values()], force)
+    with source.placing_errors(), one_blas_thread():
+        study = stages.load_and_prepare(source, everything=True)
+        return searching.search(source, study, path, skipped, clock, SILENT)
 
 
 def load(run: RunLike = "latest") -> Run:

@@ -1,7 +1,9 @@
 """The `search` command."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from click import FloatRange, option
 
@@ -13,7 +15,7 @@ from pipeline.cli.console import Terminal, labelled, show, show_json, table
 @app.command()
 @config_file
 @option("--out", required=True, type=Path, metavar="NEW", help="Where to write the config that it finds.")
-@option("--minutes", default=2, type=FloatRange(0, 100_000), help="Stop after this long at the latest.")
+@option("--minutes", default=2, type=FloatRange(0, 100_000), help="End within this time, scoring included.")
 @option("--skip", multiple=True, metavar="COLUMN", help="Build nothing new on this column. Repeatable.")
 @with_sets
 @with_force
@@ -21,43 +23,49 @@ from pipeline.cli.console import Terminal, labelled, show, show_json, table
 def search(
     config: Path, out: Path, minutes: float, skip: Sequence[str], sets: Sequence[str], force: bool, json: bool
 ) -> None:
-    """Find better features and a penalty."""
+    """Find better features, each with its own penalty."""
+    started = time.monotonic()
     from pipeline.config.source import read_config
     from pipeline.files import claim
-    from pipeline.search import search as searching
+    from pipeline.selection import search as searching
+    from pipeline.selection.greedy import Clock
     from pipeline.stages import load_and_prepare
 
     source = read_config(config, sets)
     claim(out, [config, *source.config.data.paths.values()], force)
     with source.placing_errors():
-        result = searching.search(
-            source,
-            load_and_prepare(source, Terminal(), everything=True),
-            out,
-            minutes,
-            skip,
-            Terminal(),
-        )
+        study = load_and_prepare(source, Terminal(), everything=True)
+        result = searching.search(source, study, out, skip, Clock(started, minutes), Terminal()).summary
     if json:
         show_json(result)
         return
-    held_out = result["held_out"]
-    names = {"baseline": "no features", "start": str(config), "found": str(out)}
+    names = {"baseline": "no features", "start": config.as_posix(), "found": out.as_posix()}
+    show()
+    if result["held_out"]:
+        _show_scores(result["held_out"], names)
+        show()
+    gains = f"{len(result['gains'])} gain{'s' * (len(result['gains']) != 1)}"
+    labelled("stopped", f"{result['stopped']}, after {result['seconds']:.0f} s and {gains}")
+    labelled("config", out.as_posix())
+    if result["held_out"]:
+        labelled("verdict", _verdict(result["verdict"], result["difference"]))
+        labelled("submit", names[result["submit"]])
+
+
+def _show_scores(held_out: dict[str, Any], names: dict[str, str]) -> None:
     rows = [
         (name, *("" if score is None else f"{score:.4f}" for score in held_out[key].values()))
         for key, name in names.items()
     ]
-    show()
-    table(
-        [
-            f"on {held_out['rows']:,} rows kept out of the search",
-            *(views.title(name) for name in held_out["found"]),
-        ],
-        rows,
-        "<>>"[: len(rows[0])],
+    header = [f"on {held_out['rows']:,} rows kept out of the search", *map(views.title, held_out["found"])]
+    table(header, rows, "<>>"[: len(header)])
+
+
+def _verdict(verdict: str, differences: dict[str, Any]) -> str:
+    name = differences["decided_by"]
+    change = differences.get(name, differences["metric"])
+    words = {"better": "better than its start", "worse": "worse than its start"}
+    return (
+        f"{words.get(verdict, 'no better than its start, within noise')}: {views.title(name)} "
+        f"{change['change']:+.4f} (95% interval {change['low']:+.4f} to {change['high']:+.4f})"
     )
-    show()
-    labelled(
-        "stopped", f"{result['stopped']}, after {result['seconds']:.0f} s and {len(result['gains'])} gains"
-    )
-    labelled("config", out.as_posix())

@@ -30,7 +30,7 @@ def tune_penalties(problem: Problem, settings: Settings) -> Tuned:
     """It takes no warm start, so that the penalties depend on the rows alone."""
     objective = problem.objective(settings, 1.0)
     grouped = grouped_problem(problem, objective)
-    weights = first_weights(objective)
+    weights = objective.baseline()
     if not problem.X.columns:
         return Tuned(objective, weights, 1.0)
     posterior = maximise_evidence(grouped, weights, np.full(grouped.groups.max() + 1, FIRST_PENALTY))
@@ -66,14 +66,6 @@ def grouped_problem(problem: Problem, objective: BlockedObjective) -> GroupedPro
         np.pad(groups, (bias, 0), constant_values=-1),
         np.pad(relative, (bias, 0)),
     )
-
-
-def first_weights(objective: BlockedObjective) -> Floats:
-    """The best model that ignores the features."""
-    weights = np.zeros(objective.shape)
-    if objective.X.scaling.bias:
-        weights[..., 0] = objective.family.link(objective.y @ objective.sample_weight)
-    return weights
 
 
 def _best_on_inner_folds(objectives: list[BlockedObjective], outcomes: Outcomes) -> int:

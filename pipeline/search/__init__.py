@@ -1,1 +1,0 @@
-"""Look for better features. docs/search.md gives the method."""

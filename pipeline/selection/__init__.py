@@ -1,0 +1,1 @@
+"""`search`: look for better features. docs/search.md gives the method."""

@@ -1,0 +1,87 @@
+"""Add the terms that gain most, set every penalty again, drop the terms that no longer gain, and repeat."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pipeline.features.terms import Term
+from pipeline.selection.candidates import WIDEST, first_terms, propose
+from pipeline.selection.current import Current, Start, choose, fit_current
+from pipeline.selection.pool import Candidate, Pool
+
+MOST_TURNS = 8
+MOST_WEIGHTS = 1200
+LEAST_GAIN = 2.0  # in log evidence, for any new term
+LUCK = 0.8  # the best of n useless terms gains less than this times log(n)
+LEAST_SHARE = 0.0005  # of the loss, for a term to be worth its line
+LAST_SHARE = 0.005  # of the loss; a turn that gains less is the last
+WAIT = 40  # a term that gains so many times less than the turn's best waits for the next fit
+START_BAR = (
+    -1.0
+)  # shrinking a doubtful term predicts better than dropping it, so the start's stay if they can
+STAY = 0.5  # of the bar that a term cleared to enter
+FITS_TO_PROPOSE, FITS_TO_SCORE = 3, 4  # about how long those take, in fits of one turn
+
+
+class Clock(NamedTuple):
+    started: float  # when the command began, by `time.monotonic`
+    minutes: float
+
+    def require(self, seconds: float) -> None:
+        if time.monotonic() + seconds >= self.started + 60 * self.minutes:
+            raise TimeoutError
+
+
+def improve(pool: Pool, start: Sequence[Term], clock: Clock) -> Iterator[dict[Term, float]]:
+    """Ever better sets of terms, each term with its gain for one row."""
+    terms = first_terms(pool, start)
+    # For staying, of every term that has been in the model. A very wide one slows every fit, and must gain.
+    bars = {term: START_BAR if pool.width(term) <= WIDEST else LEAST_GAIN for term in terms}
+    failed: list[list[Term]] = []  # each turn's products; they sit out two turns, to give others a test
+    starts: dict[Term, Start] = {}
+    bias, is_last = None, False
+    for turn in range(MOST_TURNS + 1):
+        began = time.monotonic()
+        pool.keep_only(terms)
+        current = fit_current(list(map(pool.learned, terms)), pool.columns.training.outcomes, starts, bias)
+        gains, seconds = current.pruned(bars), time.monotonic() - began
+        yield {term: gain / pool.columns.training.outcomes.total for term, gain in gains.items()}
+        if is_last or turn == MOST_TURNS:
+            return
+
+        clock.require((FITS_TO_PROPOSE + FITS_TO_SCORE) * seconds)
+        proposed = propose(
+            pool, current, gains, turn, {*bars, *(term for some in failed[-2:] for term in some)}
+        )
+        starts, bias = {term: current.start_of(term) for term in gains}, current.posterior.weights[..., 0]
+        blocks = [pool.learned(candidate.term)[1] for candidate in proposed]
+        entry_bars = [_bar(candidate, current) for candidate in proposed]
+        weights, added = sum(min(pool.width(term), WIDEST) for term in gains), list[float]()
+        taken: set[str] = set()
+        for at, gain, penalty in choose(current, blocks, entry_bars):
+            term, _, replaced, rivals = proposed[at]
+            if added and gain < added[0] / WAIT:
+                break
+            if weights + pool.width(term) > MOST_WEIGHTS or (rivals and rivals in taken):
+                continue
+            shape = (blocks[at].cells, blocks[at].width)
+            new = Start(np.zeros((*bias.shape, *shape)), np.full(shape, penalty))
+            starts[term] = starts.pop(replaced) if replaced else new
+            bars[term] = bars[replaced] if replaced else STAY * entry_bars[at]
+            weights += pool.width(term)
+            added.append(gain)
+            taken.add(rivals)
+        else:
+            failed.append([each.term for each in proposed if len(each.term.reads) > 1 and not each.replaces])
+        if not added:
+            return
+        growth = max(1.0, (weights + 100) / (current.problem.X.columns + 100)) ** 2
+        clock.require((1 + FITS_TO_SCORE) * growth * seconds)
+        terms, is_last = list(starts), sum(added) < LAST_SHARE * current.loss
+
+
+def _bar(candidate: Candidate, current: Current) -> float:
+    return max(LEAST_GAIN, LUCK * math.log(candidate.among + 1), LEAST_SHARE * current.loss)

@@ -1,0 +1,101 @@
+"""A whole search: reserve a fifth of the rows, choose terms on the rest, and score them on that fifth."""
+
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from pipeline.arrays import Ints
+from pipeline.config.source import Source
+from pipeline.errors import InputError
+from pipeline.evaluation.folds import reserve_a_fifth
+from pipeline.evaluation.leaks import find_leaks
+from pipeline.evaluation.study import Study, prepare_study
+from pipeline.files import write_atomically
+from pipeline.observer import Observer
+from pipeline.selection.columns import Columns, made_from
+from pipeline.selection.found import Found, Gains, found_config, new_lines
+from pipeline.selection.greedy import Clock, improve
+from pipeline.selection.held_out import HeldOut
+from pipeline.selection.pool import Pool
+
+FEWEST_ROWS, FEWEST_GROUPS = 30, 8
+MOST_ROWS = 50_000  # more would buy sharper tests of fewer ideas
+
+
+def search(
+    source: Source, study: Study, out: Path | None, skipped: Collection[str], clock: Clock, observer: Observer
+) -> Found:
+    choosing, reserved = _split(study)
+    leaks = find_leaks(study.table.drop(columns=list(study.prepared.from_outcomes)), study.outcomes)
+    for name, why in leaks.items():
+        observer.say("note", f"Left out {name}: {why}")
+    start = _without(study, made_from(study, leaks))
+    barred = made_from(study, [*leaks, *map(study.prepared.name_of, skipped)])
+    held_out, config, terms = HeldOut(start, choosing, reserved), start.config, start.config.terms
+    gains: Gains = {}
+    try:
+        observer.say(
+            "search", f"{len(choosing):,} rows choose; {len(reserved):,} others are kept to score the result"
+        )
+        with observer.progress("search", None):
+            clock.require(3 * held_out.seconds_to_score_start())  # for the columns, a first fit and its score
+            columns = Columns(start, choosing, barred)
+            for latest in improve(Pool(columns, terms), terms, clock):
+                lines = new_lines(latest, {*terms, *gains})
+                config, gains = found_config(start, latest, columns), latest
+                for line, gain in lines.items():
+                    observer.say(f"{-gain:+.4f}", line)
+        stopped = "nothing more to gain"
+    except TimeoutError:
+        stopped = "out of time"
+    except KeyboardInterrupt:
+        stopped = "interrupted"
+
+    found = Found(config, gains, source.path, leaks)
+    if out:
+        write_atomically(out, found.text.encode())
+    found.summary = {
+        "config": out and out.as_posix(),
+        "stopped": stopped,
+        "gains": [{"move": line, "gain": gain} for line, gain in new_lines(gains, terms).items()],
+        "left_out": leaks,
+        **dict.fromkeys(["held_out", "verdict", "difference", "submit"]),
+    }
+    with suppress(KeyboardInterrupt):  # the config is written, and only its score is lost
+        if gains or stopped != "interrupted":
+            scores, test = held_out.compare(prepare_study(config, study.dataset) if gains else start)
+            submit = "found" if (gains and test.decisive.is_gain) or start is not study else "start"
+            found.summary.update(
+                held_out=scores, verdict=test.verdict, difference=test.summary(), submit=submit
+            )
+    found.summary["seconds"] = time.monotonic() - clock.started
+    return found
+
+
+def _split(study: Study) -> list[Ints]:
+    groups = study.outcomes.groups
+    if study.rows < FEWEST_ROWS or (groups is not None and len(np.unique(groups)) < FEWEST_GROUPS):
+        raise InputError(
+            f"a search needs at least {FEWEST_ROWS} rows, and {FEWEST_GROUPS} groups if there are groups. "
+            "Choose features by hand."
+        )
+    random = np.random.default_rng(0)
+    return [np.sort(random.permutation(rows)[:MOST_ROWS]) for rows in reserve_a_fifth(study.outcomes)]
+
+
+def _without(study: Study, columns: set[str]) -> Study:
+    """The study less the terms that read these columns."""
+    terms = [
+        term for term in study.config.terms if columns.isdisjoint(map(study.prepared.name_of, term.reads))
+    ]
+    if len(terms) == len(study.config.terms):
+        return study
+    if not terms:
+        raise InputError(
+            "every feature is the target in disguise. Start from a config with some other column."
+        )
+    return Study(replace(study.config, features=terms), study.dataset, study.prepared)
