@@ -9,6 +9,8 @@ from helpers import config_for, save
 
 import pipeline
 from pipeline import InputError
+from pipeline.config.source import read_config
+from pipeline.stages import load_and_prepare
 
 ROWS, TRAINING = 140, 120
 RANDOM = np.random.default_rng(0)
@@ -21,12 +23,13 @@ Y = RANDOM.integers(2, size=ROWS)
 
 def start(cells, test_separator=",", separator=","):
     """`init` on the column `v`. Its result, and the column's first feature in all the rows."""
-    rows = pd.DataFrame({"id": range(ROWS), "v": list(cells), "other": np.arange(ROWS) % 3, "y": Y})
+    rows = pd.DataFrame({"id": range(ROWS), "v": list(cells), "y": Y})
     rows[:TRAINING].to_csv("train.csv", index=False, sep=separator)
     rows[TRAINING:].drop(columns="y").to_csv("test.csv", index=False, sep=test_separator)
     found = pipeline.init("train.csv", test="test.csv", out="c.yaml", force=True)
     assert "v" not in found.left_out
-    both = pd.concat([pipeline.prepare("c.yaml"), pipeline.prepare("c.yaml", test=True)], ignore_index=True)
+    study = load_and_prepare(read_config("c.yaml"))
+    both = pd.concat([study.table, study.test], ignore_index=True)
     name = found.features[0]
     return found, both[name if isinstance(name, str) else name["onehot"]]
 

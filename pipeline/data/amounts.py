@@ -4,7 +4,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.data.columns import STRINGS
+from pipeline.data.columns import STRINGS, matches
 
 _CODES = (
     "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|HKD|SGD|INR|BRL|MXN|RUB|KRW|SEK|NOK|DKK|PLN|CZK|HUF|TRY|ZAR|"
@@ -25,6 +25,8 @@ _WITH_UNIT = "^(?P<amount>[^\\pL]*\\d)[ \u00a0\u202f]?(?P<unit>[\\pL°][\\pL°/.
 
 def bare_numbers(texts: pd.Series) -> pd.Series:
     """Each amount as a sign, digits and marks: `($1,200.50)` becomes `-1,200.50`."""
+    if not matches(texts, r"[^\d.,]").any():
+        return texts.reset_index(drop=True)
     cells = pc.utf8_normalize(pa.array(texts), "NFKC")  # every kind of space, and full-width digits
     cells = pc.replace_substring_regex(cells, rf"^{CURRENCY} *-$", "0")  # zero, in Excel's accounting format
     for pattern, replacement in _REWRITES:

@@ -68,7 +68,8 @@ def either_way(texts: pd.Series, mark: Decimal) -> Floats:
     """Each text as a number: with this decimal mark if it can be, else with the other; else NaN."""
     numbers = with_mark(texts, mark)
     unread = np.isnan(numbers)
-    numbers[unread] = with_mark(texts[unread], OTHER_MARK[mark])
+    if unread.any():
+        numbers[unread] = with_mark(texts[unread], OTHER_MARK[mark])
     return numbers
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipeline.arrays import Bools, Floats
 from pipeline.data.columns import matches
@@ -32,9 +33,10 @@ def with_mark(texts: pd.Series, mark: Decimal) -> Floats:
     lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" if mark == "." else ""  # 12,34,567, as in India
     whole = rf"(\d+|[1-9]\d{{0,2}}([{other}]\d{{3}})+{lakhs})"
     fits = matches(texts, rf"^[+-]?({whole}([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?$")
-    plain = texts[fits].str.replace(other, "", regex=False).str.replace(mark, ".", regex=False)
     numbers = np.full(len(texts), np.nan)
-    numbers[fits] = plain_numbers(plain)
+    if fits.any():
+        plain = pc.replace_substring(pc.replace_substring(pa.array(texts).filter(fits), other, ""), mark, ".")
+        numbers[fits] = plain.cast(pa.float64())
     return numbers
 
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipeline.arrays import Bools, Floats
 from pipeline.data.columns import (
@@ -96,7 +98,11 @@ def read_column(sheet: Sheet, name: str, kind: Kind | None, decimal: Decimal | N
 
 def is_padded(cells: pd.Series) -> bool:
     """Whether some whole number is written with a zero in front."""
-    return is_text(cells) and bool(matches(cells[cells.str.startswith("0", na=False)], r"^0\d+$").any())
+    if not is_text(cells):
+        return False
+    strings = pa.array(cells)
+    candidates = pc.and_(pc.starts_with(strings, "0"), pc.greater(pc.binary_length(strings), 1))
+    return bool(pc.any(pc.utf8_is_digit(strings.filter(candidates))).as_py())
 
 
 def _read(

@@ -116,8 +116,9 @@ class _Reader:
             draft.kind = "text" if draft.steps else draft.kind
         prepared = self._after_steps(draft, result, columns)
         if kind_of(prepared[0]) == "number" and not draft.features and "`" not in name:
-            result = plan_placeholders(draft, result, numbers(stack(prepared)))
-            prepared = self._after_steps(draft, result, columns)
+            known = plan_placeholders(draft, result, numbers(stack(prepared)))
+            if known != result:
+                result, prepared = known, self._after_steps(draft, known, columns)
         return _Readable(draft, result, prepared[0])
 
     @property

@@ -159,6 +159,8 @@ def _span(days: Floats) -> float:
 
 def _useful(texts: pd.Series, formats: list[str]) -> list[str]:
     """Those that read something that the ones before them do not."""
+    if len(set(formats)) == 1:
+        return formats[:1]
     kept = []
     for form in dict.fromkeys(formats):
         unread = np.isnan(read_dates(texts, [form]))

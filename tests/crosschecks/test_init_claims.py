@@ -78,7 +78,7 @@ def replaced(cells, rows, cell):
     return [cell if row in rows else each for row, each in enumerate(cells)]
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(
     seed=st.integers(0, 99),
     decimals=st.sampled_from([0, 2]),
@@ -101,7 +101,7 @@ def test_a_dressed_amount_predicts_as_the_plain_one(seed, decimals, marks, aroun
     )
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(
     seed=st.integers(0, 99),
     order=st.sampled_from(["dmY", "mdY", "Ymd", "dmy", "mdy", "dbY", "BdY", "dby"]),

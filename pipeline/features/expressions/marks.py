@@ -7,10 +7,12 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pipeline.data.amounts import bare_numbers, without_units
-from pipeline.data.columns import kind_of, level_counts, levels_of, stack
+from pipeline.data.columns import kind_of, level_counts, levels_of, matches, stack
 from pipeline.data.marks import ambiguous, look_like_thousands, proven_mark
 from pipeline.data.settings import Decimal
 from pipeline.errors import UnreadableValue
+
+SAMPLE = 5_000  # distinct texts, which nearly always show the mark
 
 
 def open_calls(tree: ast.expr) -> list[ast.Call]:
@@ -36,8 +38,11 @@ def settle_mark(arguments: Sequence[pd.Series], told: Decimal | None) -> Decimal
         return "."
     text = stack(arguments)
     levels = levels_of(text)[level_counts(text) > 0].reset_index(drop=True)
-    if not levels.str.contains(r"[.,]\d").any():
+    if not matches(levels, r"[.,]\d").any():
         return told or "."
+    some = levels[:: 1 + len(levels) // SAMPLE]
+    if len(some) < len(levels) and (mark := proven_mark(bare_numbers(without_units(some)))):
+        return mark
     bare = bare_numbers(without_units(levels))
     if mark := proven_mark(bare) or told:
         return mark
