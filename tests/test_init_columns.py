@@ -202,6 +202,12 @@ def test_times_keep_their_zones_and_fractions(form, shift):
     assert_same(start(TIMES.strftime(form))[1], in_days(TIMES) + shift)
 
 
+def test_a_time_with_no_zone_stays_as_it_is():
+    hours = np.arange(ROWS) % 2 * 6
+    cells = [f"{time}{'+06:00' * bool(hour)}" for time, hour in zip(TIMES, hours, strict=True)]
+    assert_same(start(cells)[1], in_days(TIMES) - hours / 24)
+
+
 def test_dates_in_several_formats():
     cells = [*DAYS[:TRAINING].strftime("%Y-%m-%d"), *DAYS[TRAINING:].strftime("%m/%d/%Y")]
     assert_same(start(cells)[1], in_days(DAYS))

@@ -142,8 +142,9 @@ def test_the_positive_class_is_chosen_and_said(submit, labels, heading, positive
     assert f"positive: {positive} " in Path("c.yaml").read_text() and f"{positive} is positive" in said
 
 
-def test_an_amount_is_recognised(submit):
-    write({"id": IDS, "y": 1.5}, 10 + 2 * X + 0.5 * RANDOM.normal(size=120))
+@pytest.mark.parametrize("form", ["{}", "${:.2f}"])
+def test_an_amount_is_recognised(submit, form):
+    write({"id": IDS, "y": 1.5}, [form.format(y) for y in 10 + 2 * X + 0.5 * RANDOM.normal(size=120)])
     found, said = submit()
     np.testing.assert_allclose(found.y, 10 + 2 * NEW, atol=0.5)
     assert "metric: rmse" in Path("c.yaml").read_text() and "amount" in said

@@ -24,7 +24,8 @@ def test_a_groups_size_means_the_same_in_training_and_in_validation():
 
 @pytest.mark.parametrize(
     ("stat", "column"),
-    [(stat, "x") for stat in ("count", "mean", "median", "min", "max", "sum", "mode")] + [("mode", "t")],
+    [(stat, "x") for stat in ("count", "mean", "median", "min", "max", "sum", "mode", "std")]
+    + [("mode", "t")],
 )
 def test_a_new_row_gets_the_group_statistic_that_it_would_as_a_training_row(stat, column):
     random = np.random.default_rng(0)

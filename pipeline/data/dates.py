@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.arrays import Floats
+from pipeline.data.columns import matches
 from pipeline.errors import InputError, quoted
 
 ISO = ""  # the format of 2024-03-31, 2024-03-31T14:05:09.5+02:00 and all between
@@ -17,10 +18,13 @@ def read_dates(texts: pd.Series, formats: Sequence[str]) -> Floats:
     """By the first format that fits; NaN if none does. A time with a zone is moved to UTC."""
     texts = plain_dates(texts)
     days = np.full(len(texts), np.nan)
-    has_digit = texts.str.contains(r"\d").to_numpy(bool, na_value=False)  # pandas reads "now" as the time now
+    has_digit = matches(texts, r"\d")  # pandas reads "now" as the time now
+    has_zone = matches(texts, r":\d\d(\.\d+)? ?[+-]\d")  # pandas 2 lends an offset to the next time with none
     for form in formats:
         unread = np.isnan(days) & has_digit
-        days[unread] = _days(texts[unread], form)
+        days[unread & ~has_zone] = _days(texts[unread & ~has_zone], form)
+        if has_zone.any():
+            days[unread & has_zone] = _days(texts[unread & has_zone], form)
     return days
 
 

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from difflib import get_close_matches
 
 import numpy as np
+import pandas as pd
 
 from pipeline import limits
 from pipeline.arrays import Floats, Ints
+from pipeline.data.amounts import bare_numbers, currencies_of
 from pipeline.data.columns import codes_of, level_counts, levels_of, numbers, pick, text_column
 from pipeline.data.numbers import MISSING_WORDS
 from pipeline.data.settings import Decimal
-from pipeline.data.sheet import Sheet
+from pipeline.data.sheet import Sheet, is_text
 from pipeline.data.spelling import plain_spelling, respelled, usual_spellings
 from pipeline.data.types import TRUTHS, read_column, read_text
 from pipeline.errors import InputError, blame, listed, quoted, suggest
@@ -113,10 +116,18 @@ def _positive_last(classes: list[str], positive: str | None) -> list[str]:
     return sorted(classes, key=lambda label: label == chosen[0])
 
 
+def without_currency(sheet: Sheet, name: str) -> Sheet:
+    """No step can read the target, so prices such as $1,200 are read here, if they are of one currency."""
+    cells = sheet.cells[name]
+    if not is_text(cells) or not currencies_of(cells.head(1000)) or len(currencies_of(cells)) > 1:
+        return sheet
+    return replace(sheet, cells=pd.DataFrame({name: bare_numbers(cells.str.strip())}))
+
+
 def read_amounts(sheet: Sheet, name: str, decimal: Decimal | None, log: bool) -> Floats:
     """NaN where a row has none."""
     try:
-        amounts = numbers(read_column(sheet, name, "number", decimal))
+        amounts = numbers(read_column(without_currency(sheet, name), name, "number", decimal))
     except InputError as error:
         problem = str(error).partition(" If the column is text")[0]
         raise InputError(f"{problem} If it holds labels, choose a metric such as accuracy.") from None

@@ -4,7 +4,7 @@ import numpy as np
 
 from pipeline.arrays import Floats
 from pipeline.data.columns import kind_of, numbers
-from pipeline.data.labels import show_the_positive
+from pipeline.data.labels import show_the_positive, without_currency
 from pipeline.data.sample import answer_columns, class_named
 from pipeline.data.settings import Decimal
 from pipeline.data.sheet import Sheet
@@ -43,7 +43,7 @@ def find_metric(inputs: Inputs) -> tuple[str, str]:
 def _as_numbers(sheet: Sheet, name: str, decimal: Decimal | None) -> Floats:
     """Empty if the column is not one of numbers."""
     try:
-        column = read_column(sheet, name, None, decimal)
+        column = read_column(without_currency(sheet, name), name, None, decimal)
     except InputError:
         if sheet.cells[name].nunique() > 5 * MOST_CLASSES:
             raise

@@ -5,6 +5,8 @@ from contextlib import suppress
 from itertools import permutations
 from typing import Any
 
+import numpy as np
+
 from pipeline.data.columns import STRINGS, matches
 from pipeline.data.ids import read_ids
 from pipeline.data.labels import sorted_labels
@@ -20,6 +22,7 @@ from pipeline.starter.survey import is_id_name
 _PROBABILITY = r"auc|roc|prob|loss|score|confidence"
 _LABEL = r"f1|acc|label|class|binary"
 MOST_PARTS = 3  # of an id that joins several columns
+MOST_EXAMPLES = 5  # of ids that may be the first row's
 
 
 def find_id(train: Sheet, test: Sheet | None, sample: Sheet | None, target: str) -> str | None:
@@ -58,16 +61,13 @@ def find_joined_id(test: Sheet, sample: Sheet, id_name: str | None) -> str | Non
     if id_name and ids.isin(read_ids(test, test.name_of(id_name))).any():
         return None
     wanted = set(ids)
-    first = {
-        name: spelled(cell)
-        for name, cell in next(iter(test.cells[:1].dropna(axis=1).to_dict("records"))).items()
-    }
-    cells = {str(name): cell.strip() for name, cell in first.items() if cell and cell.strip()}
+    first = test.cells[:1].dropna(axis="columns")
+    cells = {name: text for name in first.columns if (text := str(spelled(first[name].iloc[0])).strip())}
     # The id of the first test row holds some of that row's cells, with fixed text around them.
-    likely = sorted(
-        wanted, key=lambda text: (-sum(len(cell) for cell in cells.values() if cell in text), text)
-    )
-    for example in likely[:20]:
+    overlap = np.zeros(len(ids))
+    for cell in cells.values():
+        overlap += len(cell) * ids.str.contains(cell, regex=False).to_numpy(bool)
+    for example in ids.iloc[np.lexsort((ids.str.len(), -overlap))[:MOST_EXAMPLES]]:
         inside = sorted(
             (name for name in cells if cells[name] in example), key=lambda name: -len(cells[name])
         )

@@ -12,6 +12,7 @@ from pipeline.config.write import write_config
 from pipeline.data.dataset import Labelled, from_sheets, labelled
 from pipeline.data.settings import DataSettings
 from pipeline.errors import ConfigPath, InputError, listed
+from pipeline.evaluation.rule import check_rule
 from pipeline.evaluation.study import prepare_study
 from pipeline.files import claim, write_atomically
 from pipeline.metrics import METRICS, metric_named
@@ -157,8 +158,8 @@ def _written(
 
 def _try_out(config: Config, inputs: Inputs) -> None:
     """All that a run does before it trains."""
-    study = prepare_study(
-        config, from_sheets(inputs.train, inputs.test, config.data, config.metric.task, config.columns)
-    )
+    dataset = from_sheets(inputs.train, inputs.test, config.data, config.metric.task, config.columns)
+    check_rule(config, dataset.schema.target)
+    study = prepare_study(config, dataset)
     if inputs.test:
         form_for(study, inputs.sample)
