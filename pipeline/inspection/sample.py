@@ -26,13 +26,13 @@ def choose_rows(rows: int, most: int) -> Ints:
 
 def sample_of(table: pd.DataFrame, weights: Floats | None, most: int | None) -> Sample:
     rows = choose_rows(len(table), most or len(table))
-    columns = {name: _taken(table[name], rows) for name in table.columns}
+    columns = {name: taken(table[name], rows) for name in table.columns}
     return Sample(
         table_of(columns, len(rows)), np.ones(len(rows)) if weights is None else weights[rows], rows
     )
 
 
-def _taken(column: pd.Series, rows: Ints) -> pd.Series:
+def taken(column: pd.Series, rows: Ints) -> pd.Series:
     """Text keeps only the levels of these rows, since a step works through every level that it is given."""
     if kind_of(column) != "text":
         return pd.Series(column.array.take(rows))

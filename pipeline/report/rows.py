@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pipeline.config.write import entry
-from pipeline.data.columns import pick, to_list
+from pipeline.data.columns import to_list
 from pipeline.data.names import match_name
 from pipeline.data.predictions import Predictions
 from pipeline.evaluation.study import Study
@@ -13,6 +13,7 @@ from pipeline.features.expressions.parse import reference
 from pipeline.inspection.describe import Description
 from pipeline.inspection.lineage import Lineage
 from pipeline.inspection.mistakes import worst_rows
+from pipeline.inspection.sample import taken
 from pipeline.inspection.summaries import column_summary, rate_texts
 from pipeline.inspection.wording import amount, percent, shortened, value_text
 from pipeline.runs.model import Model
@@ -43,7 +44,7 @@ def mistakes(model: Model, study: Study, predictions: Predictions, ranked: list[
     unused = [name for name in train.table.columns if name not in ranked and name != id_name]
     unused = unused[: max(MOST_CELLS // 2, MOST_CELLS - len(ranked))]
     chosen = {*ranked[: MOST_CELLS - len(unused)], *unused}
-    values = {name: to_list(pick(train.table[name], rows)) for name in train.table.columns if name in chosen}
+    values = {name: to_list(taken(train.table[name], rows)) for name in train.table.columns if name in chosen}
     worst = predictions.take(rows)
     actual, predicted = (
         to_list(target.decode(each)) for each in (study.outcomes.values[rows], worst.decided)
