@@ -26,7 +26,8 @@ def figure(page, name):
 
 
 def rows_of(markup):
-    """The text of each row that has a track."""
+    """The text of each row that has a track, less any definition."""
+    markup = re.sub(r"<code.*?</code>", "", markup)
     return [
         text_of(row)
         for row in re.findall(r'<div class="row">(<span>.*?)<div class="track">', markup, re.DOTALL)

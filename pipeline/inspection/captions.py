@@ -71,6 +71,7 @@ def split_caption(curve: Curve, target: Target) -> list[str]:
         return []
     output, split = by_movement(curve, target)[0], curve.split
     start, end, _ = _turning_points(curve, curve.predictions[output])
+    start, end = sorted((start, end)) if curve.grid.edges else (start, end)
     before, after = split.predictions[:, output, start], split.predictions[:, output, end]
     order = np.argsort(after - before, kind="stable")
     cases = [

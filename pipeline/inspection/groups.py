@@ -30,6 +30,10 @@ class Group(NamedTuple):
     conditions: list[Condition]
     members: Bools
 
+    @property
+    def columns(self) -> list[str]:
+        return [condition.column for condition in self.conditions]
+
     def __str__(self) -> str:
         return " and ".join(map(str, self.conditions))
 

@@ -85,7 +85,10 @@ def axis_for(
 ) -> Axis:
     if not high > low:
         low, high = low - (abs(low) or 1) / 2, high + (abs(high) or 1) / 2
-    locator, slack = MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], integer=whole), 1e-9 * (high - low)
+    locator, slack = (
+        MaxNLocator(4, steps=[1, 2, 2.5, 5, 10], integer=whole, min_n_ticks=2 if whole else 3),
+        1e-9 * (high - low),
+    )
     places = [float(at) for at in locator.tick_values(low, high) if low - slack <= at <= high + slack]
     return Axis(
         low, high, dict(zip(places, map(written, places) if written else _short(places), strict=True))

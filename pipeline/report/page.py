@@ -94,6 +94,7 @@ def _from_the_data(run: Run, study: Study) -> dict[str, Any]:
     from pipeline.inspection.missing import treatments
     from pipeline.inspection.mistakes import Review
     from pipeline.inspection.sample import SURVEY_ROWS
+    from pipeline.inspection.suggestions import suggestions
     from pipeline.inspection.tables import describe_dataset
     from pipeline.report import boundary, effects, rows, weights
 
@@ -109,10 +110,15 @@ def _from_the_data(run: Run, study: Study) -> dict[str, Any]:
         "columns_read": len(model.columns),
         "curves": effects.cards(asked),
         "words": effects.word_cards(asked),
+        "derived": {
+            name: origin.definition
+            for name, origin in asked.lineage.origins.items()
+            if name not in model.columns and origin.steps
+        },
         "worth": weights.worth_if_cheap(run, study),
         "reviewed": review and len(review.sample.rows),
         "groups": review and review.error_groups(),
-        "suggestions": review and review.suggestions(),
+        "suggestions": suggestions(review) if review and run.converged else [],  # else, first let it converge
         "prediction_text": lambda value: prediction_text(model.target, value),
         "mistakes": predictions and rows.mistakes(model, study, predictions, list(asked.ranking)),
         "described": min(study.rows, SURVEY_ROWS),

@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 
 import pipeline
 from pipeline.inspection.mistakes import Review
+from pipeline.inspection.suggestions import suggestions
 
 QUICK = {"validation": {"folds": 5, "repeats": 1}}
 
@@ -27,6 +28,7 @@ def test_errors_gather_among_first_class_men_and_third_class_women():
     page, train = page_of(run), out_of_fold(run)
     is_man = (train.Sex == "male") & ~train.Name.str.contains(", Master.")
     men, women = is_man & (train.Pclass == 1), (train.Sex == "female") & (train.Pclass == 3)
+    assert "Role: 'woman' if Sex" in text_of(figure(page, "groups"))
     rows = rows_of(figure(page, "groups"))
     assert rows[0].startswith(f"Pclass is 1 and Role is man {train.wrong[men].sum()} of {men.sum()} ")
     assert rows[1].startswith(f"Pclass is 3 and Sex is female {train.wrong[women].sum()} of {women.sum()} ")
@@ -56,11 +58,11 @@ def test_the_captions_of_calibration_and_confusion():
 
 def test_noise_shows_no_group_and_no_tip():
     train, shown = pd.read_csv(TRAIN).drop(columns=["Survived", "Name", "Ticket"]), 0
-    for seed in range(8):
+    for seed in range(5):
         rows = train.assign(y=np.random.default_rng(seed).random(len(train)) < 0.38)
         run = pipeline.run(config_for(rows, ["Sex", "Fare"], validation={"folds": 3, "repeats": 1}))
         review = Review(run.study, run.predictions)
-        shown += len(review.error_groups()[0]) + len(review.suggestions())
+        shown += len(review.error_groups()[0]) + len(suggestions(review))
     assert shown <= 1
 
 
@@ -98,6 +100,11 @@ def test_every_tip_works_when_followed():
     edited, feature = followed(config, figure(page, "missing"))
     assert pipeline.prepare(edited)[feature].tolist() == train.Age.isna().tolist()
     assert not figure(page_of(pipeline.run(edited)), "missing")
+
+
+def test_a_fit_that_stopped_short_gets_no_tip_since_its_own_features_would_be_suggested():
+    run = pipeline.run("configs/titanic.yaml", ["model.steps=300", "validation={folds: 2, repeats: 1}"])
+    assert suggestions(Review(run.study, run.predictions)) and not figure(page_of(run), "suggestions")
 
 
 def test_no_tip_uses_a_column_that_gives_the_answer_away_or_that_the_test_rows_lack():

@@ -1,0 +1,99 @@
+"""Edits to try: groups that the model is wrong about on average, each with the step that would mark it."""
+
+from collections.abc import Collection
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pipeline.arrays import Floats
+from pipeline.config.write import entry
+from pipeline.data.columns import kind_of, levels_of
+from pipeline.data.names import match_name
+from pipeline.evaluation.leaks import find_leaks
+from pipeline.inspection.groups import Group, shifted_mean
+from pipeline.inspection.mistakes import Review
+
+MOST_SUGGESTIONS = 3
+LEAST_EVIDENCE = 4.5  # three standard errors
+
+
+class Suggestion(NamedTuple):
+    name: str
+    rows: float
+    output: int  # the class that `predicted` and `observed` are rates of
+    predicted: float
+    observed: float
+    step: str  # a line of YAML
+    place: str  # in the list of steps: "first" or "last"
+    feature: str
+
+
+def suggestions(review: Review) -> list[Suggestion]:
+    """Of many classes, they are about the one whose rows are hardest to tell."""
+    output = int(np.argmax((review.observed - review.expected) ** 2 @ review.sample.weights))
+    quantities = _quantities(review, output)
+    leaks = find_leaks(review.sample.table, review.outcomes)
+    usable = review.conditions.only(
+        {name for name in review.sample.table.columns if _is_usable(review, name, leaks)}
+    )
+    names = (f"Group{number}" for number in count(1))
+    free_names = (name for name in names if not match_name(name, review.lineage.origins))
+    found = []
+    for group in usable.standing_out(quantities, shifted_mean):
+        # It stood out among the rows that the groups before it left. The edit is for all of its rows.
+        weights = usable.weights * group.members
+        sums = np.append(weights.sum(), quantities @ weights)
+        if shifted_mean(sums, sums) >= LEAST_EVIDENCE and (place := _place(review, group)):
+            found.append(_suggestion(review, group, output, place, next(free_names)))
+    return found[:MOST_SUGGESTIONS]
+
+
+def _quantities(review: Review, output: int) -> Floats:
+    """What `shifted_mean` sums. The residuals of amounts are scaled to a variance of 1."""
+    expected = review.expected[output]
+    residuals = review.observed[output] - expected
+    if review.outcomes.family.classes:
+        return np.array([residuals, residuals**2, expected * (1 - expected)])
+    residuals = residuals / (np.sqrt(np.average(residuals**2, weights=review.sample.weights)) or 1)
+    return np.array([residuals, residuals**2, np.ones(len(residuals))])
+
+
+def _is_usable(review: Review, name: str, leaks: Collection[str]) -> bool:
+    """Whether a config could read it, and should."""
+    dataset = review.study.dataset
+    for source in review.lineage[name].sources - set(dataset.schema.types):
+        column = dataset.train.table[source]
+        in_test = dataset.test.table.get(source) if dataset.test else column
+        if source in leaks or in_test is None or kind_of(in_test) != kind_of(column):
+            return False
+        if kind_of(column) == "text" and _may_be_refused(review.sample.table.get(source)):
+            return False
+    return True
+
+
+def _may_be_refused(text: pd.Series | None) -> bool:
+    """A column that is not used is text if its type is in doubt. Once used, it would be refused."""
+    return text is None or bool(levels_of(text).str.fullmatch(r"[-+\d., ]+").any())
+
+
+def _place(review: Review, group: Group) -> str | None:
+    """Where among the steps its columns have the values that the conditions speak of, if anywhere."""
+    raw = [name for name in group.columns if name in review.lineage.raw]
+    if raw == group.columns:
+        return "first"
+    return None if any(review.lineage[name].steps for name in raw) else "last"
+
+
+def _suggestion(review: Review, group: Group, output: int, place: str, feature: str) -> Suggestion:
+    tests = {condition.column: str(condition.band.condition) for condition in group.conditions}
+    expression = " and ".join(tests.values())
+    compared = [name for name, test in tests.items() if not test.startswith("is_missing(")]
+    if review.sample.table[compared].isna().any(axis=None):
+        expression = f"coalesce({expression}, false)"
+    weights, target = review.sample.weights * group.members, review.study.dataset.schema.target
+    means = np.average([review.expected[output], review.observed[output]], axis=1, weights=weights)
+    predicted, observed = target.amounts(means).tolist()
+    step, shown = entry({"derive": {feature: expression}}), 1 if target.positive is not None else output
+    return Suggestion(str(group), weights.sum(), shown, predicted, observed, step, place, feature)
