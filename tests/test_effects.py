@@ -46,6 +46,15 @@ def test_a_name_is_shown_by_what_is_made_from_it(cli):
     assert 'Did you mean "Pclass"?' in cli("effects", run.id, "Pclas").err
 
 
+def test_a_text_is_shown_by_its_words(cli):
+    texts = ["a fire, a FIRE at sea", "smoke and fire", "a calm sea", "calm and quiet"] * 10
+    run = pipeline.run(config_for({"t": texts, "y": [1, 1, 0, 0] * 10}, [{"words": "t"}]))
+    words = run.effects("t").set_index("word")
+    assert words.change["fire"] > 0 > words.change["calm"] and words.rows["fire"] == 20
+    assert "fire" in cli("effects", run.id, "t").out and "Through its words" in cli("effects", run.id).out
+    assert cli("effects", run.id, "--json").json["effects"] == []
+
+
 def test_codes_get_no_values_between_them():
     rows = {"code": np.arange(400) % 20 * 1000 + 7, "y": np.arange(400) % 3 == 0}
     assert set(pipeline.run(config_for(rows, [{"onehot": "code"}])).effects("code").value) == set(

@@ -89,7 +89,7 @@ def _course(curve: Curve, predictions: Floats, target: Target) -> tuple[str, boo
     before, after = (prediction_text(target, predictions[at]) for at in (start, end))
     first, last = (_value(curve, at) for at in (start, end))
     if before == after:
-        return f"stays at {before}", False
+        return f"hardly moves: it is {before} for both {curve.column} = {first} and {last}", False
     if is_steady:
         direction = "rises" if predictions[end] > predictions[start] else "falls"
         return f"{direction} from {before} to {after}", True

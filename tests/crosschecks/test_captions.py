@@ -2,8 +2,9 @@
 
 import re
 import shutil
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,7 @@ SHIPPED = sorted(path.stem for path in (Path(__file__).parents[2] / "configs").g
 def with_cabin_part(place):
     def change(rows, value):
         parts = rows.Cabin.fillna("//").str.split("/", expand=True)
-        parts[place] = "" if value is None else f"{value:.0f}" if place == 1 else value
+        parts[place] = value or ""
         return rows.assign(Cabin=parts[0] + "/" + parts[1] + "/" + parts[2])
 
     return change
@@ -60,40 +61,49 @@ BY_HAND = {
 }
 
 
+class Change(NamedTuple):
+    column: str
+    text: str  # its new value, as the page writes it
+    after_the_steps: bool = False
+
+    @property
+    def value(self):
+        return None if self.text == "missing" else re.sub(r"(?<=\d),(?=\d{3})", "", self.text)
+
+
 class Asker:
     """Changes the training rows with pandas, and asks `predict`."""
 
     def __init__(self, run, most_rows=PROBE_ROWS):
         data = run.config.data
-        rows = pd.read_csv(data.train, names=data.columns, keep_default_na=False, na_values=[""], dtype=str)
-        self.run, self.classes = run, run.model.target.classes
-        self.all_rows = rows
-        self.rows = rows.iloc[choose_rows(len(rows), most_rows)].reset_index(drop=True)
+        rows = pd.read_csv(
+            data.train, names=data.columns, keep_default_na=False, na_values=[""], dtype="string"
+        )
+        self.run, self.classes, self.all_rows = run, run.model.target.classes, rows[run.model.columns]
+        self.rows = self.all_rows.iloc[choose_rows(len(rows), most_rows)].reset_index(drop=True)
         self.raw = run.model.schema.read(sheet_from_frame(self.rows)).table
         self.prepared = run.model.prepare(self.raw)
-        self.at = cache(self._at)
 
-    def _at(self, column, text, after_the_steps=False):
-        """(rows, classes)"""
-        value = None if text == "missing" else re.sub(r"(?<=\d),(?=\d{3})", "", text)
-        if column in self.rows and not after_the_steps:
-            return self.predict(self.rows.assign(**{column: pd.Series(value, self.rows.index, "string")}))
-        if column in BY_HAND:
-            return self.predict(
-                BY_HAND[column](self.rows, float(value) if value and value.isdigit() else value)
-            )
-        # No raw row gives this one a chosen value. Only the terms read it.
-        value = {"True": True, "False": False}.get(value, value)
-        changed = pd.Series([value] * len(self.rows)).astype(self.prepared[column].dtype)
-        logits = self.run.model.predictor.logits(self.prepared.assign(**{column: changed}))
-        return self.run.model.target.amounts(self.run.model.decide(logits).probabilities).T
+    def predict(self, *frames):
+        """For each frame, (rows, classes). One call for all is far quicker."""
+        predicted = self.run.predict(pd.concat(frames, ignore_index=True), probabilities=bool(self.classes))
+        values = predicted.iloc[:, -max(len(self.classes), 1) :].to_numpy(float)
+        return np.split(values, np.cumsum([len(frame) for frame in frames])[:-1])
 
-    def predict(self, rows):
-        predicted = self.run.predict(rows, probabilities=bool(self.classes))
-        return predicted.iloc[:, -max(len(self.classes), 1) :].to_numpy(float)
-
-    def mean(self, column, text, label, among=slice(None)):
-        return self.at(column, text)[among, self.classes.index(label) if label else 0].mean()
+    def after(self, changes):
+        """The predictions after each change."""
+        frames, found = {}, {}
+        for change in dict.fromkeys(changes):
+            column, value = change.column, change.value
+            if column in self.rows and not change.after_the_steps:
+                frames[change] = self.rows.assign(**{column: pd.Series(value, self.rows.index, "string")})
+            elif column in BY_HAND:
+                frames[change] = BY_HAND[column](self.rows, value)
+            else:  # no raw row gives this one a chosen value, and only the terms read it
+                values = pd.Series([{"True": True, "False": False}.get(value, value)] * len(self.rows))
+                table = self.prepared.assign(**{column: values.astype(self.prepared[column].dtype)})
+                found[change] = replace(self.run.model, steps=[]).expected(table).T
+        return found | dict(zip(frames, self.predict(*frames.values()) if frames else [], strict=True))
 
     def where(self, column, band):
         values = (self.raw if column in self.raw else self.prepared)[column]
@@ -106,7 +116,14 @@ class Asker:
         return (values.astype(str).str.removesuffix(".0") == band).to_numpy()
 
 
-def check_effect(ask, card):
+class Claim(NamedTuple):
+    text: str  # the mean prediction after the change
+    change: Change
+    label: str | None
+    among: tuple[str, str] | None = None  # a column, and its band
+
+
+def claims_of(card):
     """Each sentence must be of a known form, so that a new kind of claim cannot go untested."""
     column, caption = text_of(within("h3", card)[0]), text_of(within("figcaption", card)[0])
     name, first_label, ends = re.escape(column), None, None
@@ -114,69 +131,86 @@ def check_effect(ask, card):
         subject = re.match(r"The probability of \S+ = (\S+) |That of (\S+) |The predicted \S+ ", sentence)
         label = subject and (subject[1] or subject[2])
         first_label = first_label or label
-        claim = sentence[subject.end() :] if subject else sentence
+        claim, said = sentence[subject.end() : -1] if subject else sentence[:-1], []
         if found := re.fullmatch(
-            rf"(rises|falls) from ({N}) to ({N})(?: as {name} goes from ({N}) to ({N}))?\.", claim
+            rf"(rises|falls) from ({N}) to ({N})(?: as {name} goes from ({N}) to ({N}))?", claim
         ):
             ends = (found[4], found[5]) if found[4] else ends
-            before, after = (ask.mean(column, end, label) for end in ends)
-            assert agrees(found[2], before) and agrees(found[3], after), sentence
-            assert (after > before) == (found[1] == "rises"), sentence
+            assert (number(found[3]) > number(found[2])) == (found[1] == "rises"), sentence
+            said = zip((found[2], found[3]), ends, strict=True)
         elif found := re.fullmatch(
-            rf"is highest for {name} = (.+) \(({N})\), and lowest for (.+) \(({N})\)\.", claim
+            rf"is highest for {name} = (.+) \(({N})\), and lowest for (.+) \(({N})\)", claim
         ):
-            high, low = (ask.mean(column, found[at], label) for at in (1, 3))
-            assert agrees(found[2], high) and agrees(found[4], low) and high > low, sentence
-        elif found := re.fullmatch(rf"stays at ({N})\.", claim):
-            known = ask.rows.get(column, ask.prepared[column]).dropna()
-            assert agrees(found[1], ask.mean(column, str(known.mode()[0]), label), slack=0.005), sentence
-        elif found := re.fullmatch(rf"It is already ({N}) at ({N})\.", claim):
-            assert agrees(found[1], ask.mean(column, found[2], first_label)), sentence
-        elif found := re.fullmatch(rf"With {name} missing, .+ is ({N})\.", claim):
-            assert agrees(found[1], ask.mean(column, "missing", first_label)), sentence
-        elif found := re.fullmatch(r"Between (.+) and (.+) it goes (.+), and (.+)\.", claim):
+            listed = [
+                number(row.split()[-1])
+                for row in rows_of(card)
+                if row.count("%") <= 2 and "missing" not in row
+            ]
+            assert all(number(found[4]) <= level <= number(found[2]) for level in [*listed, number(found[4])])
+            said = [(found[2], found[1]), (found[4], found[3])]
+        elif found := re.fullmatch(rf"hardly moves: it is ({N}) for both {name} = (.+) and (.+)", claim):
+            said = [(found[1], found[2]), (found[1], found[3])]
+        elif found := re.fullmatch(rf"It is already ({N}) at ({N})", claim):
+            said = [found.groups()]
+        elif found := re.fullmatch(rf"With {name} missing, .+ is ({N})", claim):
+            said = [(found[1], "missing")]
+        elif found := re.fullmatch(r"Between (.+) and (.+) it goes (.+), and (.+)", claim):
             for case in found.groups()[2:]:
                 *texts, other, band = re.fullmatch(rf"from ({N}) to ({N}) where (\S+) is (.+)", case).groups()
                 for text, value in zip(texts, found.groups()[:2], strict=True):
-                    assert agrees(text, ask.mean(column, value, first_label, ask.where(other, band))), (
-                        sentence
-                    )
+                    yield Claim(text, Change(column, value), first_label, (other, band))
         else:
-            assert re.fullmatch(r"This leaves out \d+ rarer levels?\.", sentence), sentence
-    if len(ask.classes) <= 2:
-        for row in rows_of(card)[::3]:  # its caption has had two of them checked
-            level, text = re.fullmatch(rf"(.+) {N} of rows ({N})", row).groups()
-            assert agrees(text, ask.mean(column, level, first_label)), row
+            assert re.fullmatch(r"This leaves out \d+ rarer levels?", claim), sentence
+        yield from (Claim(text, Change(column, value), label or first_label) for text, value in said)
+    for row in rows_of(card):
+        if found := re.fullmatch(rf"(.+) {N} of rows ({N})", row):
+            yield Claim(found[2], Change(column, found[1]), first_label)
 
 
-def check_ratio(ask, row):
-    change = rf"per ({N})(?: of .+?| after the steps)?|(.+?), against (.+?)"
-    pattern = rf"(\S+) (?:{change})(?: for (\S+))? ({N})(?: {N} to {N})?"
-    column, step, after, before, label, text = re.fullmatch(pattern, row).groups()
-    if step:
-        start = float(ask.prepared[column].median())
-        after, before = str(start + number(step)[0]), str(start)
-    # A step is of the column as the steps leave it, which they may have replaced by its log.
-    replaced = bool(step) and column in ask.raw and (ask.raw[column] - ask.prepared[column]).abs().max() > 0
-    after, before = (ask.at(column, value, replaced) for value in (after, before))
-    if ask.classes:
-        output = ask.classes.index(label) if label else 1
-        effects = (after[:, output] / after[:, 0]) / (before[:, output] / before[:, 0])
-    else:
-        effects = (after + 1) / (before + 1) if ask.run.model.target.log else after - before
-    assert agrees(text, effects.min()) and agrees(text, effects.max()), row  # it holds for every row
+def check_effects(ask, cards):
+    claims = [claim for card in cards for claim in claims_of(card)]
+    predictions = ask.after(claim.change for claim in claims)
+    for claim in claims:
+        rows = ask.where(*claim.among) if claim.among else slice(None)
+        output = ask.classes.index(claim.label) if claim.label else 0
+        assert agrees(claim.text, predictions[claim.change][rows, output].mean()), claim
+
+
+def check_ratios(ask, rows):
+    change = rf"per ({N})( of .+?| after the steps)?|(.+?), against (.+?)"
+    claims = []
+    for row in rows:
+        found = re.fullmatch(rf"(\S+) (?:{change})(?: for (\S+))? ({N})(?: {N} to {N})?", row)
+        column, step, replaced, *values, label, text = found.groups()
+        if step:
+            start = float(ask.prepared[column].median())
+            values = str(start + number(step)[0]), str(start)
+        claims.append((text, label, [Change(column, value, bool(replaced)) for value in values]))
+    predictions = ask.after(change for *_, changes in claims for change in changes)
+    for text, label, changes in claims:
+        after, before = (predictions[change] for change in changes)
+        if ask.classes:
+            output = ask.classes.index(label) if label else 1
+            effects = (after[:, output] / after[:, 0]) / (before[:, output] / before[:, 0])
+        else:
+            effects = (after + 1) / (before + 1) if ask.run.model.target.log else after - before
+        assert agrees(text, effects.min()) and agrees(text, effects.max()), changes  # it holds for every row
 
 
 def check_words(ask, card):
     column = re.match(r"Words in (\S+),", text_of(within("h3", card)[0]))[1]
-    for row in rows_of(card)[::4]:
+    texts, claims, frames = ask.all_rows[column].tolist(), [], []
+    for row in rows_of(card):
         word, rows, points = re.fullmatch(rf"(\S+) in ({N}) rows? ({N}) points", row).groups()
         whole_word = re.compile(rf"\b{word}\b", re.IGNORECASE)
-        having = ask.all_rows[[bool(whole_word.search(text)) for text in ask.all_rows[column]]]
+        having = ask.all_rows[[word in text.lower() and bool(whole_word.search(text)) for text in texts]]
         assert len(having) == number(rows)[0], row
         having = having.iloc[choose_rows(len(having), MOST_ROWS)]
-        without = having.assign(**{column: [whole_word.sub("", text) for text in having[column]]})
-        assert agrees(points, 100 * (ask.predict(having) - ask.predict(without))[:, 1].mean()), row
+        frames += [having, having.assign(**{column: [whole_word.sub("", text) for text in having[column]]})]
+        claims.append(points)
+    predictions = ask.predict(*frames)
+    for points, having, without in zip(claims, predictions[::2], predictions[1::2], strict=True):
+        assert agrees(points, 100 * (having - without)[:, 1].mean()), points
 
 
 def run_of(name, request):
@@ -185,8 +219,12 @@ def run_of(name, request):
         copy.mkdir()
         for file in source.iterdir() if source.is_dir() else [source]:
             shutil.copyfile(file, copy / file.name)
+    if name == "disaster-tweets":  # a sixth of them has as many claims to check
+        pd.read_csv(copy / "train.csv").iloc[::6].to_csv(copy / "train.csv", index=False)
     config = CIRRHOSIS if name == "cirrhosis" else f"configs/{name}.yaml"
-    return pipeline.run(config, ["validation={folds: 0}", "report=false"])
+    return pipeline.run(
+        config, ["validation.folds=0", "report=false", "data.test=null", "data.sample_submission=null"]
+    )
 
 
 @pytest.mark.parametrize("name", [*SHIPPED, "cirrhosis"])
@@ -198,16 +236,15 @@ def test_every_caption_and_ratio_is_what_predict_gives(name, request):
     assert cards or words
     for card in words:
         check_words(ask, card)
-    for card in cards:
-        check_effect(ask, card)
-    for row in rows_of(figure(page, "ratios")):
-        check_ratio(ask, row)
+    check_effects(ask, cards)
+    check_ratios(ask, rows_of(figure(page, "ratios")))
     expected = {
         "spaceship-titanic": [
             "falls from 56% to 1.4% as Spa goes",
             "rises from 46% to 89% as FoodCourt goes",
         ],
         "cirrhosis": ["Status = D rises from"],
+        "disaster-tweets": ["text through its words", "Words in text, towards 0"],
         "titanic": ["Sex female, against male"],
     }
     assert all(re.sub(N, "", part) in re.sub(N, "", text_of(page)) for part in expected.get(name, []))
@@ -224,10 +261,8 @@ def test_an_amount_is_read_in_its_own_units(metric):
     page, ask = page_of(run), Asker(run)
     cards, rows = within("figure", page, 'class="effect"'), rows_of(figure(page, "ratios"))
     assert (len(cards), len(rows)) == (4, 3) and "Residuals" in page and "Confusion" not in page
-    for card in cards:
-        check_effect(ask, card)
-    for row in rows:
-        check_ratio(ask, row)
+    check_effects(ask, cards)
+    check_ratios(ask, rows)
     errors = (run.out_of_fold.iloc[:, -1] - pd.read_csv(TRAIN).Fare).abs()
     half, most = re.search(rf"are within ({N}) of the truth, and 90% within ({N})\.", page).groups()
     assert agrees(half, errors.median()) and agrees(most, errors.quantile(0.9))
@@ -247,37 +282,27 @@ def test_the_interval_of_an_amount_is_that_of_least_squares():
     assert found == pytest.approx([*fitted.conf_int().loc["SibSp"], fitted.pvalues.SibSp])
 
 
-def test_a_word_counts_for_what_taking_it_out_changes(shared, cli):
-    pd.read_csv(shared / "disaster-tweets/train.csv").iloc[::15].to_csv("tweets.csv", index=False)
-    data, term = {"train": "tweets.csv", "target": "target"}, {"words": {"column": "text", "characters": 3}}
-    run = pipeline.run({"data": data, "features": [term], "validation": {"folds": 0}})
-    page, ask = page_of(run), Asker(run)
-    towards, away = within("figure", page, 'class="words"')
-    assert not within("figure", page, 'class="effect"') and "text through its words" in text_of(page)
-    for card, sign in ((towards, " +"), (away, " -")):
-        check_words(ask, card)
-        assert sign in rows_of(card)[0]
-    first = run.effects("text").iloc[0]
-    assert rows_of(towards)[0].startswith(first.word) and first.word in cli("effects", run.id, "text").out
-
-
 def test_the_sample_stands_for_all_the_rows(request):
-    run = run_of("spaceship-titanic", request)
-    ask = Asker(run, most_rows=10**6)
-    for _, (column, value, prediction) in run.effects("Spa").iloc[[0, 5]].iterrows():
-        assert prediction == pytest.approx(ask.mean(column, str(value), "True"), abs=0.025)
+    run = run_of("cirrhosis", request)
+    effects = run.effects("Age").query("`class` == 'D'").iloc[[0, -1]]
+    predictions = Asker(run, most_rows=10**6).after(Change("Age", str(age)) for age in effects.value)
+    assert effects.prediction.tolist() == pytest.approx(
+        [each[:, 2].mean() for each in predictions.values()], abs=0.025
+    )
 
 
 def test_importance_is_the_mean_move_over_every_pair_of_rows():
     run = pipeline.run(titanic(["Sex", {"onehot": "Pclass"}, "SibSp"]))
     ask, rows = Asker(run), rows_of(figure(page_of(run), "ranking"))
-    unchanged = ask.predict(ask.rows)[:, 1]
+    unchanged = ask.predict(ask.rows)[0][:, 1]
     assert [row.split()[0] for row in rows] == ["Sex", "Pclass", "SibSp"]
     for column, points, _ in map(str.split, rows):
         shares = ask.rows[column].value_counts(normalize=True)
-        exact = sum(
-            share * np.abs(ask.at(column, value)[:, 1] - unchanged).mean() for value, share in shares.items()
-        )
+        moves = [
+            np.abs(each[:, 1] - unchanged).mean()
+            for each in ask.after(Change(column, value) for value in shares.index).values()
+        ]
+        exact = shares.to_numpy(float) @ moves
         assert float(points) == pytest.approx(100 * exact, rel=0.08)
 
 
