@@ -163,8 +163,10 @@ def claims_of(card):
             assert re.fullmatch(r"This leaves out \d+ rarer levels?", claim), sentence
         yield from (Claim(text, Change(column, value), label or first_label) for text, value in said)
     for row in rows_of(card):
-        if found := re.fullmatch(rf"(.+) {N} of rows ({N})", row):
+        if found := re.fullmatch(rf"(.+) \({N} of rows\) ({N})", row):
             yield Claim(found[2], Change(column, found[1]), first_label)
+        else:
+            assert "probability of each class" in card, row
 
 
 def check_effects(ask, cards):
