@@ -155,7 +155,12 @@ def test_an_ascii_locale(process):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize(
     "words",
-    ["\u00e5", "# \u20ac \u2020\u2021 \u00e5", "\u00e9t\u00e9\n" * 50, "x" * 11_000_000 + "\u00f1"],
+    [
+        "\u00e5",
+        "# \u20ac \u2020\u2021 \u00e5",
+        "\u00ab\u00a0\u00e9t\u00e9\u00a0\u00bb\n" * 50,
+        "x" * 11_000_000 + "\u00f1",
+    ],
     ids=range(4),
 )
 def test_rare_letters_do_not_confuse_the_decoder(words, encoding):

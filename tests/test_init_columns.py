@@ -104,6 +104,11 @@ def test_either_file_settles_the_mark_for_the_other(proof_in_test):
     assert list(pipeline.prepare(config, test=not proof_in_test).v) == [1234, 5678] * 2
 
 
+def test_spaces_between_thousands_need_no_step():
+    config = config_for({"v": ["36\u00a0470", "950", "1 234 567", "1'200.5"], "y": [0, 1, 1, 0]})
+    assert list(pipeline.prepare(config).v) == [36_470, 950, 1_234_567, 1200.5]
+
+
 def test_the_decimal_mark_reaches_number():
     rows = {"v": ["€1.098", "€881", "€950", "€2.500"], "y": [0, 1, 1, 0]}
     steps = [{"derive": {"n": "number(v)"}}]

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.data.columns import STRINGS, matches
+from pipeline.data.numbers import unspaced
 
 _CODES = (
     "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|HKD|SGD|INR|BRL|MXN|RUB|KRW|SEK|NOK|DKK|PLN|CZK|HUF|TRY|ZAR|"
@@ -18,7 +19,6 @@ _REWRITES = (
     (r"^([\d.,][\d., ]*)-$", r"-\1"),  # and so is 1,200-
     (r"^([+-]) ", r"\1"),
 )
-_SPACED_THOUSANDS = "^[+-]?\\d{1,3}([ '\u2019]\\d{3})+([.,]\\d+)?$"
 # A number, then a word or two: 3 years, $1.2M, 80 km/h, 54 m2.
 _WITH_UNIT = "^(?P<amount>[^\\pL]*\\d)[ \u00a0\u202f]?(?P<unit>[\\pL°][\\pL°/.]*(?: [\\pL.]+)?[23²³]?)$"
 
@@ -31,8 +31,7 @@ def bare_numbers(texts: pd.Series) -> pd.Series:
     cells = pc.replace_substring_regex(cells, rf"^{CURRENCY} *-$", "0")  # zero, in Excel's accounting format
     for pattern, replacement in _REWRITES:
         cells = pc.replace_substring_regex(cells, pattern, replacement)
-    unspaced = pc.replace_substring_regex(cells, "[ '\u2019]", "")
-    return _strings(pc.if_else(pc.match_substring_regex(cells, _SPACED_THOUSANDS), unspaced, cells))
+    return unspaced(_strings(cells))
 
 
 def without_units(texts: pd.Series) -> pd.Series:

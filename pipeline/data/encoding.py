@@ -4,8 +4,11 @@ import re
 
 from pipeline.errors import InputError, quoted
 
-# In Windows-1252 these bytes are Ã© and the like, which no language has.
-_UTF_8_LETTER = re.compile(rb"[\xc2-\xc5\xce-\xd1\xd7-\xd9][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+# In Windows-1252 these bytes are Ã©, â€™ and the like, which no language has.
+_UTF_8_LETTER = re.compile(
+    rb"[\xc2\xc3\xc5][\x80-\xbf]|\xe2[\x80\x82][\x80-\xbf]"
+    rb"|([\xc4-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}){2}"
+)
 
 
 def decode(data: bytes, name: str) -> str:

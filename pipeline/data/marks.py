@@ -7,7 +7,7 @@ import pandas as pd
 
 from pipeline.arrays import Bools, Floats
 from pipeline.data.columns import matches
-from pipeline.data.numbers import INFINITY, says_missing, with_mark
+from pipeline.data.numbers import INFINITY, says_missing, unspaced, with_mark
 from pipeline.data.settings import Decimal
 
 OTHER_MARK: dict[Decimal, Decimal] = {".": ",", ",": "."}
@@ -34,6 +34,7 @@ class Reading(NamedTuple):
 def read_numbers(texts: pd.Series, hints: Hints) -> Reading:
     if matches(texts, "[^[:ascii:]]").any():
         texts = texts.str.normalize("NFKC").str.replace("\u2212", "-", regex=False)
+    texts = unspaced(texts)
     mark, in_doubt = _settle(texts, hints)
     numbers = either_way(texts, mark)
     shows_mark = matches(texts[~np.isnan(numbers)], r"[.,](\d*[1-9]|\d{3}$)").any()

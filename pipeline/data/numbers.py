@@ -11,10 +11,8 @@ from pipeline.data.settings import Decimal
 
 MISSING_WORDS = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "?", "-", "--", ".")
 INFINITY = r"^[+-]?inf(inity)?$"
-# Money, percentages, units and thousands set off by spaces: meant as numbers, but not safe to read as such.
-DRESSED_NUMBER = (
-    r"^[+-]?([$€£¥] ?[+-]?\d[\d., ]*|\d[\d., ]* ?[%$€£¥]|\d[\d.,]* \pL+|\d{1,3}([ ']\d{3})+([.,]\d+)?)$"
-)
+# Money, percentages and units: meant as numbers, but not safe to read as such.
+DRESSED_NUMBER = r"^[+-]?([$€£¥] ?[+-]?\d[\d., ]*|\d[\d., ]* ?[%$€£¥]|\d[\d.,]* \pL+)$"
 
 
 def plain_numbers(strings: pd.Series) -> Floats | None:
@@ -38,6 +36,12 @@ def with_mark(texts: pd.Series, mark: Decimal) -> Floats:
         plain = pc.replace_substring(pc.replace_substring(pa.array(texts).filter(fits), other, ""), mark, ".")
         numbers[fits] = plain.cast(pa.float64())
     return numbers
+
+
+def unspaced(texts: pd.Series) -> pd.Series:
+    """Without spaces or apostrophes between thousands."""
+    spaced = matches(texts, "^[+-]?[1-9]\\d{0,2}([ '\u2019]\\d{3})+([.,]\\d+)?$")
+    return texts.mask(spaced, texts.str.replace("[ '\u2019]", "", regex=True)) if spaced.any() else texts
 
 
 def says_missing(texts: pd.Series) -> Bools:

@@ -1,5 +1,7 @@
 """The functions that read text as numbers and dates."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -71,10 +73,15 @@ def date(text: pd.Series, *formats: str) -> pd.Series:
     if unread.any():
         value = text[np.append(unread, False)[codes_of(text)]].iloc[0]
         forms = listed(form or "2024-03-31" for form in formats or [ISO])
+        is_far = any(int(year) not in YEARS for year in re.findall(r"\b\d{4}\b", value)[:1])
+        problem = (
+            f"is not a date of the years {YEARS[0]} to {YEARS[-1]}"
+            if is_far
+            else f"is not a date like {forms}"
+        )
         raise UnreadableValue(
             value,
-            f"is not a date like {forms}, before the year {YEARS.stop}. Correct it, add its format to "
-            "date(), or use try_date() to make such cells missing.",
+            f"{problem}. Correct it, add its format to date(), or use try_date() to make such cells missing.",
         )
     return pick(number_column(days), codes_of(text))
 
