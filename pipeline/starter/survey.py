@@ -1,8 +1,7 @@
 """What kind of thing a column is."""
 
 import re
-from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,37 +10,15 @@ from pipeline.arrays import Floats
 from pipeline.data.columns import kind_of, level_counts, levels_of, numbers
 from pipeline.data.names import words_of
 from pipeline.data.sheet import UNNAMED
-from pipeline.errors import InputError
-from pipeline.evaluation.leaks import find_leaks
-from pipeline.model.outcomes import Outcomes
 from pipeline.starter.associations import Associations
-from pipeline.starter.cells import Cells
-from pipeline.starter.dated import find_dates
 
-Nature = Literal["number", "category", "date", "free text", "code", "id", "constant", "presence", "copy"]
+Nature = Literal["number", "category", "free text", "code", "id", "constant", "presence"]
 FEW_VALUES = 6  # whole numbers with no more are a category
 MANY_VALUES = 50  # whole numbers with more are a category only if they look like codes
 _AMOUNT_WORDS = (
     "age|amount|amt|area|balance|cost|count|days|distance|duration|fare|fee|height|income|minutes|num|"
     "price|qty|quantity|rate|revenue|salary|sales|score|size|sum|total|weight"
 )
-
-
-class Profile(NamedTuple):
-    nature: Nature
-    levels: int
-    date_format: str = ""  # the commonest
-
-
-def profile(name: str, column: pd.Series, outcomes: Outcomes) -> Profile:
-    """Of a column as it is, with no steps to read it."""
-    nature, levels = nature_of(name, column, Associations.of(outcomes))
-    if find_leaks(column.to_frame(name), outcomes):
-        return Profile("copy", levels)
-    with suppress(InputError):  # dates in two orders
-        if kind_of(column) == "text" and levels > 1 and (dates := find_dates(Cells.of([column]))):
-            return Profile("date", levels, dates.formats[0])
-    return Profile(nature, levels)
 
 
 def is_id_name(name: str) -> bool:
