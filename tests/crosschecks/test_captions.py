@@ -162,11 +162,13 @@ def claims_of(card):
         else:
             assert re.fullmatch(r"This leaves out \d+ rarer levels?", claim), sentence
         yield from (Claim(text, Change(column, value), label or first_label) for text, value in said)
+    legend = [text_of(entry) for entry in within("span", "".join(within("p", card, "legend")))]
     for row in rows_of(card):
-        if found := re.fullmatch(rf"(.+) \({N} of rows\) ({N})", row):
-            yield Claim(found[2], Change(column, found[1]), first_label)
-        else:
-            assert "probability of each class" in card, row
+        level, texts = re.fullmatch(rf"(.+) \({N} of rows\)(.*)", row).groups()
+        for text, series in zip(texts.split(), legend or ["all rows"], strict=False):
+            label = series.partition(" = ")[2] or first_label
+            among = tuple(series.split(": ", 1)) if ": " in series else None
+            yield Claim(text, Change(column, level), label, among)
 
 
 def check_effects(ask, cards):
