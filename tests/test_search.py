@@ -19,7 +19,7 @@ from pipeline.config.source import read_config
 from pipeline.evaluation.folds import reserve_a_fifth
 from pipeline.model.family import Binomial
 from pipeline.model.outcomes import Outcomes
-from pipeline.selection import greedy, held_out, search
+from pipeline.selection import greedy, search
 
 SEARCH = ["search", "start.yaml", "--out", "found.yaml", "--force", "--json"]
 
@@ -167,6 +167,12 @@ def test_a_column_that_is_the_target_in_disguise_is_left_out_and_named(cli):
     assert not {"refund", "copy"} & set(read_config("found.yaml").config.columns)
 
 
+def test_a_part_of_a_code_that_is_the_target_is_left_out_too():
+    rows = planted(1000)
+    found = pipeline.search(start_from(rows.assign(code=rows.code + "/" + rows.y.astype(str)), ["x"]))
+    assert list(found.summary["left_out"]) == ["code_4"] and found.summary["held_out"]["found"]["auc"] < 0.9
+
+
 def test_a_number_column_with_a_stray_word_still_gives_a_config_that_runs():
     rows = planted(1000)[["x", "y"]]
     rooms = np.where(rows.y ^ (np.arange(1000) % 5 == 0), "3", "1").astype(object)
@@ -190,7 +196,7 @@ def test_it_stops_at_its_deadline(cli):
 
 
 def test_it_starts_no_work_that_would_end_after_the_deadline(monkeypatch):
-    """On a clock where a fit takes a second, a turn's tests three, and scoring a config two."""
+    """On a clock where a fit takes a second, a turn's tests three, and each scoring one."""
     now = [0.0]
     monkeypatch.setattr(greedy.time, "monotonic", lambda: now[0])
 
@@ -205,7 +211,7 @@ def test_it_starts_no_work_that_would_end_after_the_deadline(monkeypatch):
 
     slow_down(greedy, "fit_current", 1)
     slow_down(greedy, "propose", 3)
-    slow_down(held_out, "predict_fold", 2)
+    slow_down(search, "predict_fold", 1)
     summary = pipeline.search(start_from(planted(600), ["x"]), minutes=13 / 60).summary
     assert summary["stopped"] == "out of time" and summary["gains"] and summary["seconds"] == now[0] <= 13
 

@@ -36,6 +36,8 @@ def search(
     with source.placing_errors():
         study = load_and_prepare(source, Terminal(), everything=True)
         result = searching.search(source, study, out, skip, Clock(started, minutes), Terminal()).summary
+    for name, why in result["left_out"].items():
+        Terminal().say("note", f"Left out {name}: {why}")
     if json:
         show_json(result)
         return

@@ -23,8 +23,7 @@ MOST_CROSSED = 80  # columns, the most telling first
 MOST_EXTENDED = 20  # products, likewise
 MOST_ORDER = 4  # columns in one product
 COMPARED = 10  # numbers, for their ratios and differences
-TOGETHER = (5, 10)  # numbers, for all their surfaces at once
-POLYNOMIALS = ((12, 2), (6, 3))  # numbers, and degree
+TOGETHER = 10  # numbers, for all their products at once
 WELL_USED = 0.35  # effective parameters for each weight, above which more weights may help
 CUTS = 100  # how many a column is counted as having
 CUT_REACH = 0.03  # a curve has taken up all of a step but what lies so near it
@@ -71,8 +70,9 @@ def propose(
         (_cuts(pool, current, curved[:MOST_CROSSED]), 5),
         (relatives(pool, current, terms, ranked), 12),
         (_comparisons(pool, current, curved), 6 if turn in (0, 2) else 0),
-        (_all_together(curved, turn), 4),
     ]
+    if len(curved) > 2 and turn < 2:  # many weak interactions, none of which would be chosen alone
+        shortlists.append((iter([Candidate((Surfaces, Poly)[turn](curved[:TOGETHER]), 1)]), 1))
     proposed: dict[Term, Candidate] = {}
 
     def is_new(candidate: Candidate) -> bool:
@@ -134,20 +134,12 @@ def _finer(pool: Pool, current: Current, terms: list[Term]) -> Iterator[Candidat
             yield Candidate(Curve([term.column]), len(terms), replaces=term)
 
 
-def _all_together(names: list[str], turn: int) -> Iterator[Candidate]:
-    """Many weak interactions, none of which would be chosen alone."""
-    if turn == 0 and len(names) > 2:
-        yield from (Candidate(Surfaces(names[:count]), 2, rivals="surfaces") for count in TOGETHER)
-    if turn == 1 and len(names) > 1:
-        yield from (Candidate(Poly(names[:count], degree), 2, rivals="poly") for count, degree in POLYNOMIALS)
-
-
 def _cuts(pool: Pool, current: Current, names: list[str]) -> Iterator[Candidate]:
     cuts = {name: best_cut(current, numbers(pool.columns.table[name]), CUT_REACH) for name in names}
     for name in sorted(cuts, key=lambda name: -cuts[name][0]):
-        statistic, low, high = cuts[name]
+        statistic, value = cuts[name]
         if statistic > CLEAR_CUT:
-            cut = _roundest(low, high)
+            cut = repr(value).removesuffix(".0")
             spelled = cut.replace(".", "_").replace("-", "minus_")
             flag = pool.columns.derive(f"{name}_over_{spelled}", f"{reference(name)} > {cut}")
             yield Candidate(Named([flag]), CUTS * len(names))
@@ -169,12 +161,3 @@ def _comparisons(pool: Pool, current: Current, names: list[str]) -> Iterator[Can
     for a, word, sign, b in sorted(statistics, key=lambda key: -statistics[key]):
         name = pool.columns.derive(f"{a}_{word}_{b}", f"{reference(a)} {sign} {reference(b)}")
         yield Candidate(Curve([name]), len(statistics))
-
-
-def _roundest(low: float, high: float) -> str:
-    """A number of few digits that is at least `low` and below `high`."""
-    for digits in range(1, 17):
-        for near in ((low + high) / 2, low):
-            if low <= (rounded := float(f"{near:.{digits}g}")) < high:
-                return repr(rounded).removesuffix(".0")
-    return repr(low)

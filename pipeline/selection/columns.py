@@ -12,6 +12,7 @@ from pipeline.arrays import Ints
 from pipeline.data.columns import kind_of, level_counts, levels_of, matches, numbers, with_columns
 from pipeline.data.names import match_name, plain_name
 from pipeline.errors import InputError
+from pipeline.evaluation.leaks import find_leaks
 from pipeline.evaluation.study import Study
 from pipeline.features.expressions import evaluate, reference
 from pipeline.features.linear import columns_read
@@ -37,27 +38,32 @@ class Columns:
 
     def __init__(self, study: Study, rows: Ints, barred: Collection[str]) -> None:
         self.steps: dict[str, Step] = {}  # by the column that each makes
-        self._taken = {*study.table.columns, *study.dataset.train.header, study.config.data.target}
+        self._taken = set(
+            map(plain_name, [*study.table.columns, *study.dataset.train.header, study.config.data.target])
+        )
         self._derived: dict[str, str] = {}  # each expression's column
         self._prepared = study.prepared
         self.own = [name for name in _comparable(study) if name not in barred]
         self._add_derived_columns(study)
         # Steps that learn are fitted again, so that no other row's outcome reaches these.
         others = np.setdiff1d(np.arange(study.rows), rows)
-        self.training: Training = self._prepared.fold(rows, others, self._prepared.ready.table.columns)[0]
-        self.usable = list(self._without_copies())
+        training = self._prepared.fold(rows, others, self._prepared.ready.table.columns)[0]
+        if training.outcomes.groups is not None:  # a copy of a row is no new evidence
+            copies = training.table[self.own].assign(**{"`group": training.outcomes.groups}).duplicated()
+            training = training._replace(included=~copies.to_numpy()).only_included()
+        self.training: Training = training
+        self.leaks = find_leaks(select(self.table, self.steps), training.outcomes)
+        self.usable = [name for name in (*self.own, *self.steps) if name not in self.leaks]
 
     @property
     def table(self) -> pd.DataFrame:
         return self.training.table
 
     def new_name(self, wanted: str) -> str:
-        taken, name, number = set(map(plain_name, self._taken)), wanted, 1
-        while plain_name(name) in taken:
-            number += 1
-            name = f"{wanted}_{number}"
-        self._taken.add(name)
-        return name
+        if plain_name(wanted) in self._taken:
+            return self.new_name(f"{wanted}_2")
+        self._taken.add(plain_name(wanted))
+        return wanted
 
     def make(self, step: Step) -> list[str]:
         """Run a step on the choosing rows alone, and return the names of its columns."""
@@ -79,16 +85,6 @@ class Columns:
             needed += [each for each in (*self.steps_for(step.reads), step) if each not in needed]
         return needed
 
-    def _without_copies(self) -> Iterator[str]:
-        """Nor constants. A new column is a copy if it groups the rows just as an earlier one of its kind."""
-        seen = set()
-        for name in (*self.own, *self.steps):
-            codes = pd.factorize(self.table[name], use_na_sentinel=False)[0]
-            values = numbers(self.table[name]) if kind_of(self.table[name]) == "number" else codes
-            if codes.any() and (name in self.own or values.tobytes() not in seen):
-                seen.add(values.tobytes())
-                yield name
-
     def _add_derived_columns(self, study: Study) -> None:
         """None of them reads an outcome."""
         table = study.table
@@ -100,7 +96,8 @@ class Columns:
         self.own = [name for name in self.own if name not in ids]
         for name in [*self.own, *self.steps]:
             column = self._prepared.ready.table[name]
-            if _names_groups(column, is_part=name in self.steps):
+            could_be_a_code = name in self.steps or kind_of(column) == "text"
+            if could_be_a_code and 3 * FEW_LEVELS < column.nunique() < 0.95 * column.count():
                 self._add(Group(self.new_name(f"{name}_size"), [name], scope="all"))
         for name, expression in _sums(table, self.own):
             self._add(Derive({self.new_name(name): expression}))
@@ -139,11 +136,6 @@ def _comparable(study: Study) -> Iterator[str]:
             yield name
 
 
-def _names_groups(column: pd.Series, is_part: bool) -> bool:
-    could_be_a_code = is_part or kind_of(column) == "text"
-    return could_be_a_code and 3 * FEW_LEVELS < column.nunique() < 0.95 * column.count()
-
-
 def _from_text(name: str, table: pd.DataFrame) -> Iterator[tuple[str, str]]:
     """A suffix for the name, and the expression, of each thing that can be read from a text."""
     source = reference(name)
@@ -160,23 +152,18 @@ def _from_text(name: str, table: pd.DataFrame) -> Iterator[tuple[str, str]]:
         yield from ((part, f"{part}({day})") for part in ("year", "month", "weekday", "hour"))
         return
     if texts.str.count(" ").mean() >= 5:
-        words = Counter(
-            word for text in texts for word in dict.fromkeys(text.lower().split()) if word.isalpha()
-        )
-        for word, _ in words.most_common(WORDS):
-            yield f"has_{word}", f"{word!r} in lower({source})"
+        words = Counter(filter(str.isalpha, " ".join(texts).lower().split())).most_common(WORDS)
+        yield from ((f"has_{word}", f"{word!r} in lower({source})") for word, _ in words)
     else:
         yield from _parts(source, table, depth=2)
-    yield "initial", f"slice({source}, 0, 1)"
+        yield "initial", f"slice({source}, 0, 1)"
 
 
 def _parts(source: str, table: pd.DataFrame, depth: int) -> Iterator[tuple[str, str]]:
     """Of a code such as B/12/S or a name such as "Braund, Mr. Owen", and then the parts of those."""
     texts = _distinct(source, table)
     counts = {mark: np.array([text.count(mark) for text in texts]) for mark in SEPARATORS}
-    mark = next(
-        (mark for mark in SEPARATORS if len(texts) > FEW_LEVELS and (counts[mark] > 0).mean() > 0.8), None
-    )
+    mark = next((mark for mark in SEPARATORS if (counts[mark] > 0).mean() > 0.8), None)
     if mark is None:
         return
     usual = int(np.bincount(counts[mark]).argmax())
@@ -188,7 +175,7 @@ def _parts(source: str, table: pd.DataFrame, depth: int) -> Iterator[tuple[str, 
             yield suffix, f"number({part}, '.')"
             continue
         yield suffix, part
-        if depth > 1:
+        if depth > 1 and len(levels) > FEW_LEVELS:
             yield from ((f"{suffix}_{inner}", made) for inner, made in _parts(part, table, depth - 1))
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from pipeline.features.terms import Term
 from pipeline.selection.candidates import WIDEST, first_terms, propose
-from pipeline.selection.current import Current, Start, choose, fit_current
-from pipeline.selection.pool import Candidate, Pool
+from pipeline.selection.current import Start, choose, fit_current
+from pipeline.selection.pool import Pool
 
 MOST_TURNS = 8
 MOST_WEIGHTS = 1200
@@ -19,9 +19,7 @@ LUCK = 0.8  # the best of n useless terms gains less than this times log(n)
 LEAST_SHARE = 0.0005  # of the loss, for a term to be worth its line
 LAST_SHARE = 0.005  # of the loss; a turn that gains less is the last
 WAIT = 40  # a term that gains so many times less than the turn's best waits for the next fit
-START_BAR = (
-    -1.0
-)  # shrinking a doubtful term predicts better than dropping it, so the start's stay if they can
+START_BAR = -1.0  # for the start's terms: shrinking a doubtful one predicts better than dropping it
 STAY = 0.5  # of the bar that a term cleared to enter
 FITS_TO_PROPOSE, FITS_TO_SCORE = 3, 4  # about how long those take, in fits of one turn
 
@@ -53,19 +51,17 @@ def improve(pool: Pool, start: Sequence[Term], clock: Clock) -> Iterator[dict[Te
             return
 
         clock.require((FITS_TO_PROPOSE + FITS_TO_SCORE) * seconds)
-        proposed = propose(
-            pool, current, gains, turn, {*bars, *(term for some in failed[-2:] for term in some)}
-        )
+        proposed = propose(pool, current, gains, turn, set(bars).union(*failed[-2:]))
         starts, bias = {term: current.start_of(term) for term in gains}, current.posterior.weights[..., 0]
         blocks = [pool.learned(candidate.term)[1] for candidate in proposed]
-        entry_bars = [_bar(candidate, current) for candidate in proposed]
+        least = max(LEAST_GAIN, LEAST_SHARE * current.loss)
+        entry_bars = [max(least, LUCK * math.log(candidate.among + 1)) for candidate in proposed]
         weights, added = sum(min(pool.width(term), WIDEST) for term in gains), list[float]()
-        taken: set[str] = set()
         for at, gain, penalty in choose(current, blocks, entry_bars):
-            term, _, replaced, rivals = proposed[at]
+            term, _, replaced = proposed[at]
             if added and gain < added[0] / WAIT:
                 break
-            if weights + pool.width(term) > MOST_WEIGHTS or (rivals and rivals in taken):
+            if weights + pool.width(term) > MOST_WEIGHTS:
                 continue
             shape = (blocks[at].cells, blocks[at].width)
             new = Start(np.zeros((*bias.shape, *shape)), np.full(shape, penalty))
@@ -73,7 +69,6 @@ def improve(pool: Pool, start: Sequence[Term], clock: Clock) -> Iterator[dict[Te
             bars[term] = bars[replaced] if replaced else STAY * entry_bars[at]
             weights += pool.width(term)
             added.append(gain)
-            taken.add(rivals)
         else:
             failed.append([each.term for each in proposed if len(each.term.reads) > 1 and not each.replaces])
         if not added:
@@ -81,7 +76,3 @@ def improve(pool: Pool, start: Sequence[Term], clock: Clock) -> Iterator[dict[Te
         growth = max(1.0, (weights + 100) / (current.problem.X.columns + 100)) ** 2
         clock.require((1 + FITS_TO_SCORE) * growth * seconds)
         terms, is_last = list(starts), sum(added) < LAST_SHARE * current.loss
-
-
-def _bar(candidate: Candidate, current: Current) -> float:
-    return max(LEAST_GAIN, LUCK * math.log(candidate.among + 1), LEAST_SHARE * current.loss)

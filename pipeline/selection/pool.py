@@ -27,7 +27,6 @@ class Candidate(NamedTuple):
     term: Term
     among: int  # how many of its kind were sifted; the best of many needs a higher bar
     replaces: Term | None = None
-    rivals: str = ""  # of the candidates with one such name, at most one is taken
 
 
 class Pool:
@@ -41,9 +40,14 @@ class Pool:
         self._learned: dict[Term, tuple[Feature, Block]] = {}
         self._bases: dict[str, Floats] = {}
         codes = {name for term in start if isinstance(term, OneHot) for name in self.names_in(term)}
+        seen = set()
         for name in columns.usable:
             column = columns.table[name]
-            levels, is_number = column.nunique(), kind_of(column) == "number"
+            groups, is_number = pd.factorize(column)[0], kind_of(column) == "number"
+            levels, content = groups.max() + 1, (column.to_numpy() if is_number else groups).tobytes()
+            if np.ptp(groups) == 0 or (content in seen and name in columns.steps):  # a constant, or a copy
+                continue
+            seen.add(content)
             if is_number and levels > 2 and name not in codes:
                 self.factors[name] = Curve([name])
                 if column.isna().any():
@@ -51,7 +55,7 @@ class Pool:
             elif levels <= MOST_LEVELS:
                 self.factors[name] = OneHot([name]) if is_number else Named([name])
             if 1 < levels < 0.95 * column.count():
-                self.groups[name] = pd.factorize(column)[0]
+                self.groups[name] = groups
 
     def learned(self, term: Term) -> tuple[Feature, Block]:
         if term not in self._learned:

@@ -29,15 +29,15 @@ def best_products(
         yield divmod(int(place), len(seconds))
 
 
-def best_cut(current: Current, values: Floats, reach: float = 1) -> tuple[float, float, float]:
-    """The largest chi-squared statistic for a step in the residuals, and the values on either side of it.
+def best_cut(current: Current, values: Floats, reach: float = 1) -> tuple[float, float]:
+    """The largest chi-squared statistic for a step in the residuals, and the last value below it.
     `reach` is the share of the rows that is compared on each side."""
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     ordered = values[order]
     cuts = np.flatnonzero(np.diff(ordered) > 0) + 1
     cuts = cuts[(cuts >= FEWEST_ROWS) & (cuts <= len(order) - FEWEST_ROWS)]
     if not len(cuts):
-        return 0.0, 0.0, 0.0
+        return 0.0, 0.0
     rows = max(int(reach * len(order)), FEWEST_ROWS)
     sums = np.pad(
         np.vstack([current.residuals, current.curvature])[:, order].cumsum(axis=1), ((0, 0), (1, 0))
@@ -48,8 +48,7 @@ def best_cut(current: Current, values: Floats, reach: float = 1) -> tuple[float,
     above[-1] += 0.25
     steps = above[:-1] / above[-1] - below[:-1] / below[-1]
     statistics = (steps**2).sum(axis=0) / (1 / above[-1] + 1 / below[-1])
-    best = cuts[statistics.argmax()]
-    return float(statistics.max()), float(ordered[best - 1]), float(ordered[best])
+    return float(statistics.max()), float(ordered[cuts[statistics.argmax()] - 1])
 
 
 def shared_outcome(current: Current, groups: Ints) -> float:

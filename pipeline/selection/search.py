@@ -4,22 +4,25 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from pipeline.arrays import Ints
 from pipeline.config.source import Source
+from pipeline.data.predictions import Predictions
 from pipeline.errors import InputError
 from pipeline.evaluation.folds import reserve_a_fifth
 from pipeline.evaluation.leaks import find_leaks
+from pipeline.evaluation.paired import paired_test_on_rows
 from pipeline.evaluation.study import Study, prepare_study
+from pipeline.evaluation.validate import predict_fold
 from pipeline.files import write_atomically
 from pipeline.observer import Observer
 from pipeline.selection.columns import Columns, made_from
 from pipeline.selection.found import Found, Gains, found_config, new_lines
 from pipeline.selection.greedy import Clock, improve
-from pipeline.selection.held_out import HeldOut
 from pipeline.selection.pool import Pool
 
 FEWEST_ROWS, FEWEST_GROUPS = 30, 8
@@ -31,19 +34,23 @@ def search(
 ) -> Found:
     choosing, reserved = _split(study)
     leaks = find_leaks(study.table.drop(columns=list(study.prepared.from_outcomes)), study.outcomes)
-    for name, why in leaks.items():
-        observer.say("note", f"Left out {name}: {why}")
     start = _without(study, made_from(study, leaks))
     barred = made_from(study, [*leaks, *map(study.prepared.name_of, skipped)])
-    held_out, config, terms = HeldOut(start, choosing, reserved), start.config, start.config.terms
+    config, terms = start.config, start.config.terms
     gains: Gains = {}
+    predicted: dict[str, Predictions] = {}
+
+    def predict(study: Study, terms: Collection[object]) -> Predictions:
+        return predict_fold(study, choosing, reserved, [range(len(terms))])[0].predictions
+
     try:
-        observer.say(
-            "search", f"{len(choosing):,} rows choose; {len(reserved):,} others are kept to score the result"
-        )
+        observer.say("search", f"{len(choosing):,} rows choose; {len(reserved):,} others score the result")
         with observer.progress("search", None):
-            clock.require(3 * held_out.seconds_to_score_start())  # for the columns, a first fit and its score
+            began = time.monotonic()
+            predicted = {"baseline": predict(start, []), "start": predict(start, terms)}
+            clock.require(3 * (time.monotonic() - began))  # for the columns, a first fit and its score
             columns = Columns(start, choosing, barred)
+            leaks |= columns.leaks
             for latest in improve(Pool(columns, terms), terms, clock):
                 lines = new_lines(latest, {*terms, *gains})
                 config, gains = found_config(start, latest, columns), latest
@@ -66,14 +73,22 @@ def search(
         **dict.fromkeys(["held_out", "verdict", "difference", "submit"]),
     }
     with suppress(KeyboardInterrupt):  # the config is written, and only its score is lost
-        if gains or stopped != "interrupted":
-            scores, test = held_out.compare(prepare_study(config, study.dataset) if gains else start)
-            submit = "found" if (gains and test.decisive.is_gain) or start is not study else "start"
-            found.summary.update(
-                held_out=scores, verdict=test.verdict, difference=test.summary(), submit=submit
-            )
+        if predicted:
+            after = predict(prepare_study(config, study.dataset), gains) if gains else predicted["start"]
+            found.summary |= _judged(predicted | {"found": after}, study, reserved, start is not study)
     found.summary["seconds"] = time.monotonic() - clock.started
     return found
+
+
+def _judged(predicted: dict[str, Predictions], study: Study, rows: Ints, start_leaks: bool) -> dict[str, Any]:
+    metric, outcomes = study.config.metric, study.outcomes.take(rows)
+    held_out: dict[str, Any] = {"rows": len(rows), "metric": metric.name}
+    for config, predictions in predicted.items():
+        scores = {each.name: each.score(predictions, outcomes) for each in (metric.loss, metric)}
+        held_out[config] = {name: None if np.isnan(score) else score for name, score in scores.items()}
+    test = paired_test_on_rows(predicted["start"], predicted["found"], outcomes, metric)
+    submit = "found" if (test.decisive.change and test.decisive.is_gain) or start_leaks else "start"
+    return {"held_out": held_out, "verdict": test.verdict, "difference": test.summary(), "submit": submit}
 
 
 def _split(study: Study) -> list[Ints]:
@@ -89,13 +104,10 @@ def _split(study: Study) -> list[Ints]:
 
 def _without(study: Study, columns: set[str]) -> Study:
     """The study less the terms that read these columns."""
-    terms = [
-        term for term in study.config.terms if columns.isdisjoint(map(study.prepared.name_of, term.reads))
-    ]
+    name_of = study.prepared.name_of
+    terms = [term for term in study.config.terms if columns.isdisjoint(map(name_of, term.reads))]
     if len(terms) == len(study.config.terms):
         return study
     if not terms:
-        raise InputError(
-            "every feature is the target in disguise. Start from a config with some other column."
-        )
+        raise InputError("every feature is the target in disguise. Start from some other column.")
     return Study(replace(study.config, features=terms), study.dataset, study.prepared)
