@@ -10,6 +10,7 @@ from pipeline.data.names import plain_name
 from pipeline.data.settings import Decimal
 
 SEPARATORS = ",;\t|"
+_NUMBER_STARTS = frozenset("0123456789-")  # most cells start so, and few names do
 
 
 class Expected(NamedTuple):
@@ -69,7 +70,9 @@ def _layout(lines: list[str], separator: str, expected: Expected, told: bool) ->
     width = max(widths, key=lambda width: (widths[width], width), default=0)
 
     names = {plain_name(name) for name in expected.columns or expected.names}
-    matches = [len(names.intersection(map(plain_name, row))) for row in rows]
+    has_numbers = any(name[:1] in _NUMBER_STARTS for name in names)
+    headings = ([cell for cell in row if has_numbers or cell[:1] not in _NUMBER_STARTS] for row in rows)
+    matches = [len(names.intersection(map(plain_name, row))) for row in headings]
     best = max(range(len(rows)), key=lambda at: (matches[at], len(rows[at]) >= width - 1))
 
     if expected.columns and matches[best] <= width / 2:

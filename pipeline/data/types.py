@@ -113,13 +113,13 @@ def _read(
     if kind is None and isinstance(cells.dtype, pd.CategoricalDtype):
         return read_text(cells), None
     if kind in (None, "number") and (numbers := _plain_numbers(cells, hints)) is not None:
-        has_fractions = bool((numbers > np.floor(numbers)).any())
+        fractions = numbers > np.floor(numbers)
         largest = np.fmax.reduce(np.abs(numbers), initial=0)
         if kind is None and largest >= 2**53 and _all_digits(cells):
             return read_text(cells), None  # long codes, which as floats would run together
-        if not _needs_a_closer_look(cells, has_fractions):
+        if not _needs_a_closer_look(cells, numbers, fractions):
             column = _finite(sheet, name, numbers) if largest > LARGEST else number_column(numbers)
-            return column, "." if has_fractions else None
+            return column, "." if fractions.any() else None
 
     text = read_text(cells)
     levels = levels_of(text)
@@ -137,15 +137,16 @@ def _read(
     return _numbers(sheet, name, text, reading), reading.mark
 
 
-def _needs_a_closer_look(cells: pd.Series, has_fractions: bool) -> bool:
+def _needs_a_closer_look(cells: pd.Series, numbers: Floats, fractions: Bools) -> bool:
     """Numbers that parse may yet be codes such as 007, or have points between thousands."""
     if not is_text(cells):
         return False
-    first = cells.iloc[:1000]
-    has_point = matches(first, r"\.")
-    if has_point.any() or has_fractions:
-        return bool(ambiguous(first[has_point]).all())
-    return is_padded(cells)
+    if fractions.any():  # one cell that has not three decimals settles it, and most often that is the first
+        texts = (cells.array[row] for row in np.flatnonzero(fractions)[:1000])
+        return all(len(text.partition(".")[2]) == 3 for text in texts)
+    strings = pa.array(cells)
+    has_zero_in_front = np.asarray(pc.starts_with(strings, "0").fill_null(False)) & (numbers > 0)
+    return bool(has_zero_in_front.any() or pc.any(pc.ends_with(strings, ".000")).as_py())
 
 
 def _has_no_numbers(levels: pd.Series) -> bool:
