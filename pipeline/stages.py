@@ -7,13 +7,14 @@ from pipeline.evaluation.rule import check_rule, rule_for
 from pipeline.evaluation.study import Study, load_data, prepare_study
 from pipeline.evaluation.validate import Validation, cross_validate
 from pipeline.features.design import Design
-from pipeline.features.linear import fit_linear
+from pipeline.features.linear import Linear, fit_linear
 from pipeline.observer import SILENT, Observer
 from pipeline.runs.findings import TrainingResult, find_out
 from pipeline.runs.model import Model
 from pipeline.runs.outputs import fill_submission, plan_submission
 from pipeline.runs.run import Run
 from pipeline.runs.store import record_run
+from pipeline.runs.trees import train_trees
 from pipeline.starter.everything import with_all_features
 
 
@@ -23,7 +24,10 @@ def run(source: Source, observer: Observer = SILENT) -> Run:
         dataset = load(source, observer, everything=source.config.report)
         study = prepare(source, dataset, observer)
         plan = plan_submission(source, study)  # a fault in it is found before any training
-        model, training = train(source, study, build_matrix(study), observer)
+        if source.config.model.kind == "linear":
+            model, training = train(source, study, build_matrix(study), observer)
+        else:
+            model, training = train_trees(source, study, observer)
         validation = validate(study, model, observer)
         submission = fill_submission(plan, study, model) if plan else None
     return record_run(source, study, model, training, validation, submission)
@@ -71,7 +75,8 @@ def validate(study: Study, model: Model, observer: Observer) -> Validation | Non
     """Do all that again in each fold, and score the rows that it left out: `evaluation/`."""
     if not len(study.folds):
         return None
-    return cross_validate(study, start=model.predictor, observer=observer)[0]
+    start = model.predictor if isinstance(model.predictor, Linear) else None
+    return cross_validate(study, start=start, observer=observer)[0]
 
 
 def load_and_prepare(source: Source, observer: Observer = SILENT, everything: bool = False) -> Study:

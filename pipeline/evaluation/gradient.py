@@ -4,6 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from pipeline.arrays import Floats
+from pipeline.errors import InputError, blame
 from pipeline.evaluation.study import Study
 from pipeline.features.design import build_matrix
 from pipeline.features.linear import learn_features
@@ -15,6 +16,9 @@ MOST_WEIGHTS = 200  # each costs two passes over the data
 def check_on_data(study: Study) -> tuple[GradientCheck, list[str]]:
     """At random weights, in the standard units that Newton's method works in: there a step of 1e-4 is
     small for every column. The kink of l1 has no gradient, and is left out."""
+    if study.config.model.kind != "linear":
+        with blame("model", "kind"):
+            raise InputError("trees have no weights, so no gradient to check. Add --set model.kind=linear.")
     settings = replace(study.config.model, solver="auto", l1=0)
     design = build_matrix(learn_features(study.config.features, study.table), study.outcomes, settings)
     objective = design.problem.objective(settings, 1.0 if settings.l2 == "auto" else settings.l2)

@@ -10,6 +10,7 @@ from pipeline.errors import InputError, blame, listed
 from pipeline.evaluation.folds import assign_folds
 from pipeline.metrics.decision import Rule, learn_rule
 from pipeline.model.fit import Fit, fit
+from pipeline.model.outcomes import Outcomes
 from pipeline.model.problem import Problem
 
 INNER_FOLDS = 3
@@ -50,6 +51,15 @@ def learns_rule(config: Config) -> bool:
 def rule_for(config: Config, problem: Problem, fitted: Fit) -> Rule:
     if learns_rule(config):
         return learn_rule(config.metric, _logits_as_of_new_rows(config, problem, fitted), problem.outcomes)
+    return _written_rule(config)
+
+
+def rule_from(config: Config, logits: Floats, outcomes: Outcomes) -> Rule:
+    """`logits` are of training rows, each from a model that did not learn from it."""
+    return learn_rule(config.metric, logits, outcomes) if learns_rule(config) else _written_rule(config)
+
+
+def _written_rule(config: Config) -> Rule:
     threshold = config.submission.threshold
     return Rule(threshold) if isinstance(threshold, float) else Rule()
 

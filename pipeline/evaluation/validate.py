@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from msgspec.structs import replace
 
 from pipeline.arrays import Ints
+from pipeline.config.settings import Config
 from pipeline.data.predictions import Predictions
 from pipeline.errors import InputError, blame
 from pipeline.evaluation.rule import rule_for
 from pipeline.evaluation.scores import Scores
+from pipeline.evaluation.stopping import fit_trees
 from pipeline.evaluation.study import Study
 from pipeline.features.design import build_matrix
 from pipeline.features.linear import Linear, columns_read, fit_linear, learn_features
+from pipeline.features.steps import Training
 from pipeline.metrics import Metric, metric_named
 from pipeline.model.outcomes import Outcomes
 from pipeline.observer import SILENT, Observer
@@ -80,6 +84,20 @@ def predict_fold(
     """Train on some rows and predict others, once for each subset of the terms."""
     config = study.config
     training, table = study.prepared.fold(train, validation, columns_read(config.features))
+    if config.model.kind == "trees":
+        return [_by_trees(config, training, table, subset) for subset in subsets]
+    return _by_linear(config, training, table, subsets, start)
+
+
+def _by_trees(config: Config, training: Training, table: pd.DataFrame, subset: Subset) -> FoldResult:
+    terms = config.terms
+    trees, rule = fit_trees(config, [terms[at] for at in subset], training)
+    return FoldResult(rule.apply(training.outcomes.family, trees.logits(table)), converged=True)
+
+
+def _by_linear(
+    config: Config, training: Training, table: pd.DataFrame, subsets: Sequence[Subset], start: Linear | None
+) -> list[FoldResult]:
     learned = learn_features(config.features, training.table)
     blocks = [feature.block(table) for feature, _ in learned]
     results = []
@@ -88,7 +106,7 @@ def predict_fold(
         linear, fit = fit_linear(design, config.model, start, final=False)
         logits = linear.logits_of([blocks[at] for at in subset], len(table))
         rule = rule_for(config, design.problem, fit)
-        results.append(FoldResult(rule.apply(study.outcomes.family, logits), fit.converged))
+        results.append(FoldResult(rule.apply(training.outcomes.family, logits), fit.converged))
         start = linear if len(results) == 1 else start
         del design, fit  # one matrix at a time is in memory
     return results

@@ -1,4 +1,4 @@
-"""The model's options: the config's `model` section and the keys of `LogisticRegression`."""
+"""The model's options: the config's `model` section and, but for `kind`, the keys of `LogisticRegression`."""
 
 from typing import Annotated, Literal
 
@@ -14,8 +14,11 @@ Strength = Annotated[float, Meta(ge=0, le=1e12)]
 
 
 class Settings(Options, frozen=True):
-    """The logistic regression, and how it is fitted."""
+    """The model, and how it is fitted."""
 
+    kind: Annotated[
+        Literal["linear", "trees"], doc("`trees` runs LightGBM, which of the keys below reads only `seed`.")
+    ] = "linear"
     bias: Annotated[bool, doc("Learn a bias (intercept).")] = True
     scale: Annotated[ScaleKind, doc("How numeric terms are scaled. Penalties act on the scaled weights.")] = (
         "standard"
@@ -41,7 +44,7 @@ class Settings(Options, frozen=True):
     init: Annotated[Start, doc("Gradient descent's start: 0, uniform on [0, 1) or standard normal.")] = (
         "zeros"
     )
-    seed: Annotated[Seed, doc("Seeds that start.")] = 0
+    seed: Annotated[Seed, doc("Random seed for that start, or for the trees.")] = 0
 
     def __post_init__(self) -> None:
         if self.l1 and self.solver in ("lbfgs", "gradient_descent"):
@@ -53,7 +56,9 @@ class Settings(Options, frozen=True):
 
     @property
     def ignored(self) -> tuple[str, ...]:
-        """The keys that the chosen solver does not read."""
+        """The keys that the chosen kind and solver do not read."""
+        if self.kind == "trees":
+            return tuple(key for key in self.__struct_fields__ if key not in ("kind", "seed"))
         return (
             ("tolerance",)
             if self.solver == "gradient_descent"

@@ -12,13 +12,22 @@ from pipeline.evaluation.study import Study
 from pipeline.features.design import Design
 from pipeline.features.terms import Term
 from pipeline.metrics import METRICS
+from pipeline.metrics.metric import mean
 from pipeline.model.fit import Coefficients, Fit
 from pipeline.model.inference import critical_value, infer, p_value
+from pipeline.model.outcomes import Outcomes
 from pipeline.options import State
 from pipeline.runs.contrasts import contrast_errors
 from pipeline.runs.examples import Example, score_examples
 from pipeline.runs.model import Model
-from pipeline.runs.notes import duplicate_notes, filter_notes, leak_notes, missing_value_notes, solver_notes
+from pipeline.runs.notes import (
+    duplicate_notes,
+    far_value_notes,
+    filter_notes,
+    leak_notes,
+    solver_notes,
+    table_notes,
+)
 from pipeline.runs.record import FORMAT, TrainScores
 
 SAMPLE_ROWS = 50_000  # enough to rank the terms by
@@ -33,7 +42,7 @@ class Findings(State, frozen=True):
     errors: list[list[float | None]] | None
     start: list[list[float]]
     deviations: list[float]  # each term's standard deviation, to rank the weights by
-    l2: float
+    l2: float | None  # None unless the model is linear, as the lists above are then empty
     l1: float
     losses: list[float]
     accuracies: list[float] | None
@@ -106,8 +115,8 @@ def find_out(source: Source, study: Study, model: Model, design: Design, fit: Fi
         *leak_notes(study, _strongest_terms(design, np.abs(fit.coefficients.weights) * deviations)),
         *solver_notes(source, fit, names),
         *duplicate_notes(inference.duplicates, design, settings.penalised, names),
-        *missing_value_notes(model.predictor, study.table, "training"),
-        *([] if study.test is None else missing_value_notes(model.predictor, study.test, "test")),
+        *far_value_notes(fit, names),
+        *table_notes(study, model.predictor),
     ]
     findings = Findings(
         format=FORMAT,
@@ -128,12 +137,38 @@ def find_out(source: Source, study: Study, model: Model, design: Design, fit: Fi
         contrast_errors=contrast_errors(inference, design),
         degrees_of_freedom=inference.degrees_of_freedom,
     )
-    right = (
-        METRICS["accuracy"].score(model.decide(fit.logits()), design.problem.outcomes)
-        if model.target.classes
-        else None
-    )
+    right = _accuracy(model, fit.logits(), design.problem.outcomes)
     return TrainingResult(findings, TrainScores(fit.initial_loss, fit.loss, right), fit.converged)
+
+
+def without_weights(
+    source: Source, model: Model, logits: Floats, outcomes: Outcomes, notes: list[str]
+) -> TrainingResult:
+    """For trees and blends. `logits` are the model's own for the training rows."""
+    findings = Findings(
+        format=FORMAT,
+        terms=[],
+        classes=[],
+        values=[[]],
+        errors=None,
+        start=[[]],
+        deviations=[],
+        l2=None,
+        l1=0.0,
+        losses=[],
+        accuracies=None,
+        notes=notes,
+        rule=model.rule.describe(model.target),
+        amounts=not model.target.classes,
+        examples=score_examples(source, model),
+    )
+    constant = outcomes.baseline()[..., None] + np.zeros(logits.shape)
+    initial_loss, loss = (mean(outcomes.family.loss(z, outcomes.y), outcomes) for z in (constant, logits))
+    return TrainingResult(findings, TrainScores(initial_loss, loss, _accuracy(model, logits, outcomes)), True)
+
+
+def _accuracy(model: Model, logits: Floats, outcomes: Outcomes) -> float | None:
+    return METRICS["accuracy"].score(model.decide(logits), outcomes) if model.target.classes else None
 
 
 def _strongest_terms(design: Design, sizes: Floats) -> list[Term]:

@@ -17,9 +17,14 @@ from pipeline.features.linear import Linear
 from pipeline.features.prepare import FittedStep
 from pipeline.features.steps import Step
 from pipeline.features.terms import Term
+from pipeline.features.trees.boosting import Ensemble, NoLightGBM
+from pipeline.features.trees.inputs import places
+from pipeline.features.trees.predictor import Trees
+from pipeline.features.trees.stored import StoredBooster, open_booster, store_booster
 from pipeline.metrics.decision import Rule
+from pipeline.model.family import Family
 from pipeline.options import State, as_written
-from pipeline.runs.model import Model
+from pipeline.runs.model import Additive, Model
 from pipeline.runs.record import FORMAT, damaged, read_json
 
 
@@ -33,26 +38,36 @@ class _Feature(State, frozen=True):
     states: list[Any]
     keys: list[pd.Series]
     counts: list[int]
+
+
+class _Weighted(_Feature, frozen=True):
     weights: list[float]
     average: list[float]
 
 
 class _Linear(State, frozen=True, tag_field="kind", tag="linear"):
+    features: list[_Weighted]
+    bias: list[float]
+
+
+class _Trees(State, frozen=True, tag_field="kind", tag="trees"):
     features: list[_Feature]
     bias: list[float]
+    scale: float
+    boosters: list[StoredBooster]
 
 
 class _Model(State, frozen=True):
     format: int
     schema: Schema
     steps: list[_Step]
-    predictor: _Linear
+    predictor: _Linear | _Trees
     rule: Rule
 
 
 def to_json(model: Model) -> bytes:
     steps = [_Step(as_written(step), state) for step, state in model.steps]
-    stored = _Model(FORMAT, model.schema, steps, _store_linear(model.predictor), model.rule)
+    stored = _Model(FORMAT, model.schema, steps, _store(model.predictor), model.rule)
     return msgspec.json.encode(stored, enc_hook=_pandas_out)
 
 
@@ -64,42 +79,60 @@ def read_model(path: Path) -> Model:
             FittedStep(step, _typed(entry.state, step))
             for step, entry in zip(steps, stored.steps, strict=True)
         ]
-        linear = _open_linear(stored.predictor, stored.schema.target.family.shape)
-        model = Model(stored.schema, fitted, linear, stored.rule)
+        model = Model(
+            stored.schema, fitted, _open(stored.predictor, stored.schema.target.family), stored.rule
+        )
         # One row of missing values goes through every part, and shows whether the parts agree.
         blank = {name: column_of([None], known.kind) for name, known in stored.schema.types.items()}
         if not (0 < model.rule.threshold < 1 and np.isfinite(model.predict(table_of(blank, 1)).logits).all()):
             raise InputError("its numbers are out of range")
+    except NoLightGBM:
+        raise
     except (ValueError, TypeError, LookupError, msgspec.ValidationError) as error:
         raise damaged(path, error) from None
     return model
 
 
-def _store_linear(linear: Linear) -> _Linear:
-    features = [
-        _Feature(
-            as_written(feature.term),
-            feature.states,
-            feature.keys,
-            feature.counts,
-            weights.ravel().tolist(),
-            average.ravel().tolist(),
+def _store(predictor: Additive) -> _Linear | _Trees:
+    if isinstance(predictor, Trees):
+        features, ensemble = [_Feature(*_fields(each)) for each in predictor.features], predictor.ensemble
+        boosters = [store_booster(booster) for booster in ensemble.boosters]
+        return _Trees(features, ensemble.bias.ravel().tolist(), ensemble.scale, boosters)
+    assert isinstance(predictor, Linear)
+    weighted = [
+        _Weighted(*_fields(feature), weights.ravel().tolist(), average.ravel().tolist())
+        for feature, weights, average in zip(
+            predictor.features, predictor.weights, predictor.averages, strict=True
         )
-        for feature, weights, average in zip(linear.features, linear.weights, linear.averages, strict=True)
     ]
-    return _Linear(features, linear.bias.ravel().tolist())
+    return _Linear(weighted, predictor.bias.ravel().tolist())
 
 
-def _open_linear(stored: _Linear, shape: tuple[int, ...]) -> Linear:
-    features, weights, averages = [], [], []
-    for entry in stored.features:
-        term = check(entry.term, Term)
-        states = [_typed(state, factor) for factor, state in zip(term.factors, entry.states, strict=True)]
-        feature = Feature(term, states, entry.keys, entry.counts)
-        features.append(feature)
-        weights.append(np.reshape(entry.weights, (*shape, feature.cells + 1, len(feature.number_names()))))
-        averages.append(np.reshape(entry.average, shape))
-    return Linear(features, weights, np.reshape(stored.bias, shape), averages)
+def _open(stored: _Linear | _Trees, family: Family) -> Additive:
+    features, bias = (
+        [_open_feature(entry) for entry in stored.features],
+        np.reshape(stored.bias, family.shape),
+    )
+    if isinstance(stored, _Trees):
+        columns = places(features)[-1].stop
+        boosters = [open_booster(booster, columns, family.outputs) for booster in stored.boosters]
+        return Trees(features, Ensemble(boosters, bias, stored.scale))
+    weights = [
+        np.reshape(entry.weights, (*family.shape, feature.cells + 1, len(feature.number_names())))
+        for entry, feature in zip(stored.features, features, strict=True)
+    ]
+    averages = [np.reshape(entry.average, family.shape) for entry in stored.features]
+    return Linear(features, weights, bias, averages)
+
+
+def _fields(feature: Feature) -> tuple[Any, list[Any], list[pd.Series], list[int]]:
+    return as_written(feature.term), feature.states, feature.keys, feature.counts
+
+
+def _open_feature(stored: _Feature) -> Feature:
+    term = check(stored.term, Term)
+    states = [_typed(state, factor) for factor, state in zip(term.factors, stored.states, strict=True)]
+    return Feature(term, states, stored.keys, stored.counts)
 
 
 def _typed(state: Any, owner: Any) -> Any:

@@ -15,19 +15,25 @@ from pipeline.features.prepare import select
 from pipeline.features.terms import Term
 from pipeline.model.fit import Fit
 from pipeline.model.settings import Settings
+from pipeline.runs.model import Additive
 
 MOST_DUPLICATES = 3
+MOST_FAR_COLUMNS = 3
 
 
-def solver_notes(source: Source, fit: Fit, names: list[str]) -> list[str]:
-    settings, notes = source.config.model, []
+def ignored_key_notes(source: Source) -> list[str]:
+    settings = source.config.model
     ignored = [
         key
         for key in settings.ignored
         if source.origin("model", key) or getattr(settings, key) != getattr(Settings(), key)
     ]
-    if ignored:
-        notes.append(f"solver: {settings.solver} does not use {listed(ignored)}.")
+    chosen = f"solver: {settings.solver}" if settings.kind == "linear" else f"kind: {settings.kind}"
+    return [f"{chosen} does not use {listed(ignored)}."] if ignored else []
+
+
+def solver_notes(source: Source, fit: Fit, names: list[str]) -> list[str]:
+    settings, notes = source.config.model, ignored_key_notes(source)
     if fit.rate is not None and fit.rate < settings.learning_rate:
         remedy = "Try scale: standard." if settings.scale != "standard" else "Start from that rate."
         notes.append(
@@ -43,6 +49,22 @@ def solver_notes(source: Source, fit: Fit, names: list[str]) -> list[str]:
         notes.append(f"{steps} steps stop short of the optimum (loss {fit.optimum:.3f}): try solver: auto")
     elif not fit.converged:
         notes.append("Not converged: the solver stopped short of the optimum. Try a stronger l2.")
+    return notes
+
+
+def far_value_notes(fit: Fit, names: list[str]) -> list[str]:
+    notes = []
+    for column, (count, farthest) in list(fit.outlying.items())[:MOST_FAR_COLUMNS]:
+        if count == 1:
+            what = f"1 far value ({farthest:.6g}) is left out of its scale, but still counts"
+        else:
+            what = f"{count:,} far values (out to {farthest:.6g}) are left out of its scale, but still count"
+        notes.append(
+            f"{names[column]}: {what} in the fit. "
+            "If it stands for a missing value, blank it with encode or derive."
+        )
+    if len(fit.outlying) > MOST_FAR_COLUMNS:
+        notes.append(f"More terms with far values: {len(fit.outlying) - MOST_FAR_COLUMNS:,}.")
     return notes
 
 
@@ -90,11 +112,16 @@ def leak_notes(study: Study, terms: Sequence[Term]) -> list[str]:
     ]
 
 
-def missing_value_notes(linear: Linear, table: pd.DataFrame, role: str) -> list[str]:
+def table_notes(study: Study, predictor: Additive) -> list[str]:
+    tested = [] if study.test is None else missing_value_notes(predictor, study.test, "test")
+    return [*missing_value_notes(predictor, study.table, "training"), *tested]
+
+
+def missing_value_notes(predictor: Additive, table: pd.DataFrame, role: str) -> list[str]:
     """The missing numbers and unseen levels of a prepared table."""
-    table = select(table, columns_read(linear.terms))
+    table = select(table, columns_read(predictor.terms))
     notes: dict[object, str] = {}
-    for feature in linear.features:
+    for feature in predictor.features:
         for column, median in feature.medians.items():
             if count := int(table[column].isna().sum()):
                 cells = f"{count:,} missing {role} cell{'s' * (count > 1)}"
@@ -103,7 +130,9 @@ def missing_value_notes(linear: Linear, table: pd.DataFrame, role: str) -> list[
             rows = f"{count:,} {role} row{'s' * (count > 1)}"
             if feature.pooled:
                 fate = "a rare or unseen level got that of the rare levels"
-            else:
+            elif isinstance(predictor, Linear):
                 fate = "an unseen level got an average effect"
+            else:
+                fate = "an unseen level went the way of the rarest levels"
             notes[feature.term.label, "unseen"] = f"{feature.term.label}: {rows} with {fate}."
     return list(notes.values())

@@ -1,0 +1,166 @@
+"""Gradient boosting, by LightGBM: the mean of several boosters, each stopped early on rows of its own."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pipeline.arrays import Floats, Ints
+from pipeline.errors import InputError
+from pipeline.model.outcomes import Outcomes
+from pipeline.parallel import cores, parallel_map
+
+Inputs = Any  # (rows, columns), as a NumPy array or, with words, a SciPy one
+
+MANY_ROWS = 100_000  # from here on one booster is enough, and LightGBM's own threads pay for themselves
+MOST_ROUNDS = 2_000
+CHECK_EVERY = 5  # rounds
+PATIENCE = 30  # rounds without a gain
+LEAST_GAIN = 1e-4  # of the first loss; without it, classes that can be told apart perfectly never stop
+FEW_ROWS = 100  # below this, leaves may be smaller and every tree sees every row
+
+
+class NoLightGBM(InputError):
+    """The fault is in the installation, and not in a config or a stored model."""
+
+
+def lightgbm() -> Any:
+    try:
+        import lightgbm
+    except ImportError:
+        raise NoLightGBM(
+            'trees need LightGBM. Install it with: pip install "logit-pipeline[trees]"'
+        ) from None
+    except OSError as error:
+        raise NoLightGBM(f"LightGBM cannot be loaded ({error}). On macOS, run: brew install libomp") from None
+    return lightgbm
+
+
+class Booster(NamedTuple):
+    model: Any  # a lightgbm.Booster, which may have grown past its best round
+    rounds: int  # at least 1; each has a tree for each output
+
+    def predict(self, X: Inputs, **options: bool) -> Floats:
+        threads = cores() if X.shape[0] * self.rounds >= MANY_ROWS * PATIENCE else 1
+        return np.asarray(
+            self.model.predict(
+                X, num_iteration=self.rounds, raw_score=True, num_threads=threads, verbosity=-1, **options
+            )
+        )
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """z = bias + scale * the sum of all the trees."""
+
+    boosters: list[Booster]
+    bias: Floats
+    scale: float
+
+    def logits(self, X: Inputs) -> Floats:
+        total = np.zeros((*self.bias.shape, X.shape[0]))
+        for booster in self.boosters if X.shape[0] else []:
+            total += booster.predict(X).T
+        return self.bias[..., None] + self.scale * total
+
+    def shapley_values(self, X: Floats) -> Floats:
+        """(outputs?, columns + 1, rows). The last is the mean z, and with it they add up to each row's."""
+        rows, columns = X.shape
+        total = np.zeros((*self.bias.shape, columns + 1, rows))
+        for booster in self.boosters if rows else []:
+            total += self.scale * booster.predict(X, pred_contrib=True).T.reshape(total.shape)
+        total[..., -1, :] += self.bias[..., None]
+        return total
+
+
+class Boosted(NamedTuple):
+    ensemble: Ensemble
+    held_out: Ints  # the training rows that some booster did not learn from
+    logits: Floats  # of those rows, each from that booster
+
+
+def boost(X: Inputs, categories: list[int], outcomes: Outcomes, parts: list[Ints], seed: int) -> Boosted:
+    """`categories` are the columns that hold codes, and `parts` the rows that stop each booster.
+    The result is the same on any number of cores."""
+    library, family, rows = lightgbm(), outcomes.family, len(outcomes.values)
+    bias, scale = _start(outcomes)
+    if not parts or not X.shape[1]:
+        return Boosted(Ensemble([], bias, scale), np.arange(rows), bias[..., None] + np.zeros(rows))
+    options = _options(outcomes)
+    # LightGBM holds these in single precision, and its penalty expects weights near 1.
+    labels = outcomes.values if family.classes else (outcomes.values - bias) / scale
+    weights = None if outcomes.weights is None else outcomes.weights / outcomes.weights.mean()
+    first = np.tile(bias, (rows, 1)).squeeze() if family.classes else None
+    binned = library.Dataset(
+        X, labels, weight=weights, init_score=first, categorical_feature=categories, params=options
+    ).construct()
+
+    def grow(number: int) -> tuple[list[Booster], Floats]:
+        stopping = parts[number]
+        learning = np.setdiff1d(np.arange(rows), stopping, assume_unique=True)
+        own = options | _variation(number) | {"seed": (seed * len(parts) + number) % 2**31}
+        model = library.Booster(own, binned.subset(learning.tolist()))
+        model.add_valid(binned.subset(stopping.tolist()), "stopping")
+        rounds = _grow_until_no_gain(model)
+        found = [Booster(model.free_dataset(), rounds)] if rounds else []
+        return found, Ensemble(found, bias, scale).logits(X[stopping])
+
+    grown = parallel_map(grow, range(len(parts)))
+    ensemble = Ensemble([booster for found, _ in grown for booster in found], bias, scale / len(parts))
+    return Boosted(ensemble, np.concatenate(parts), np.concatenate([z for _, z in grown], axis=-1))
+
+
+def _start(outcomes: Outcomes) -> tuple[Floats, float]:
+    """The constant z that the trees add to, and the unit that they work in."""
+    if outcomes.family.classes:  # a class that these rows lack counts as half a row
+        least = 0.5 / len(outcomes.values)
+        shares = np.average(outcomes.y, axis=-1, weights=outcomes.weights)
+        return outcomes.family.link(np.clip(shares, least, 1 - least)), 1.0
+    return outcomes.baseline(), float(outcomes.values.std()) or 1.0
+
+
+def _options(outcomes: Outcomes) -> dict[str, Any]:
+    rows, classes = len(outcomes.values), outcomes.family.classes
+    is_large = rows >= MANY_ROWS
+    leaf_rows = 10 if rows >= FEW_ROWS else 1 + rows // 10
+    return {
+        "objective": {0: "regression", 2: "binary"}.get(classes, "multiclass"),
+        "num_class": outcomes.family.outputs,
+        "boost_from_average": False,
+        "learning_rate": 0.1 if is_large else 0.05,
+        "num_leaves": 31,
+        "min_data_in_leaf": leaf_rows,
+        "min_data_per_group": leaf_rows,  # LightGBM's own 100 leaves the categories of a small table unused
+        "cat_smooth": leaf_rows,
+        "feature_fraction": 0.6,
+        "bagging_fraction": 0.8,
+        "bagging_freq": int(rows >= FEW_ROWS),
+        "lambda_l2": 5,
+        "min_data_in_bin": 1,
+        "num_threads": cores() if is_large else 1,
+        "deterministic": True,
+        "force_col_wise": True,
+        "verbosity": -1,
+    }
+
+
+def _variation(number: int) -> dict[str, Any]:
+    return {}
+
+
+def _grow_until_no_gain(model: Any) -> int:
+    """The number of rounds that was best for the stopping rows."""
+
+    def loss() -> float:
+        return float(model.eval_valid()[0][2])
+
+    best_loss, best_round, gained_at = loss(), 0, 0
+    least_gain = LEAST_GAIN * best_loss
+    for attempts in range(CHECK_EVERY, MOST_ROUNDS + 1, CHECK_EVERY):
+        for _ in range(CHECK_EVERY):
+            model.update()  # it adds no tree if it finds no split
+        if (now := loss()) < best_loss - least_gain:
+            best_loss, best_round, gained_at = now, model.current_iteration(), attempts
+        elif attempts - gained_at >= PATIENCE:
+            break
+    return best_round
