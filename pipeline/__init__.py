@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from pipeline.errors import InputError, PipelineError
 
 if TYPE_CHECKING:
-    from pipeline.api import ablate, compare, describe, init, load, prepare, run, search
+    from pipeline.api import ablate, blend, compare, describe, init, load, prepare, run, search
     from pipeline.estimator import LogisticRegression
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "LogisticRegression",
     "PipelineError",
     "ablate",
+    "blend",
     "compare",
     "describe",
     "init",

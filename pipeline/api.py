@@ -21,6 +21,7 @@ from pipeline.inspection import tables
 from pipeline.inspection.describe import Description
 from pipeline.observer import SILENT
 from pipeline.parallel import one_blas_thread
+from pipeline.runs.blend import blend as blend_runs
 from pipeline.runs.compare import Comparison
 from pipeline.runs.compare import compare as compare_runs
 from pipeline.runs.frames import TableLike, as_path
@@ -100,6 +101,15 @@ def load(run: RunLike = "latest") -> Run:
 
 def compare(before: RunLike, after: RunLike) -> Comparison:
     return compare_runs(load(before), load(after))
+
+
+def blend(*runs: RunLike | Sequence[RunLike]) -> Run:
+    """Record a run that averages these, which must have the same folds: `blend(a, b)` or `blend([a, b])`."""
+    lists = [[each] if isinstance(each, str | os.PathLike | Run) else each for each in runs]
+    result = blend_runs([load(each) for given in lists for each in given])
+    if result.config.report:
+        result.report()
+    return result
 
 
 def prepare(

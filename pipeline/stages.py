@@ -29,7 +29,7 @@ def run(source: Source, observer: Observer = SILENT) -> Run:
         else:
             model, training = train_trees(source, study, observer)
         validation = validate(study, model, observer)
-        submission = fill_submission(plan, study, model) if plan else None
+        submission = fill_submission(plan, study, model, study.test) if plan else None
     return record_run(source, study, model, training, validation, submission)
 
 

@@ -57,6 +57,7 @@ def _listed(entry: Entry, faults: list[str]) -> dict[str, Any]:
         "config": record.config_path,
         "competition": record.config.get("data", {}).get("competition"),
         "changed": record.changed,
+        **({"members": record.members} if record.members else {}),
         "validation": scores
         and {"metric": scores.metric, "mean": scores.mean(), "optimistic": scores.optimistic},
         "kaggle": submitted and {"status": submitted.status, "score": submitted.score},
@@ -66,10 +67,14 @@ def _listed(entry: Entry, faults: list[str]) -> dict[str, Any]:
 def _cells(row: dict[str, Any]) -> list[str]:
     validation, kaggle = row["validation"], row["kaggle"]
     short = {"accuracy": "acc", "log_loss": "loss"}
+    name = Path(row["config"]).stem if row["config"] else "(dict)"
+    changed = "(first)" if row["changed"] is None else listed(row["changed"], 2) or "(nothing)"
+    if "members" in row:
+        name, changed = "(blend)", listed(row["members"], 3)
     return [
         row["run"],
-        Path(row["config"]).stem if row["config"] else "(dict)",
-        "(first)" if row["changed"] is None else listed(row["changed"], 2) or "(nothing)",
+        name,
+        changed,
         f"{'*' * validation['optimistic']}{short.get(validation['metric'], validation['metric'])} "
         f"{validation['mean']:.4f}"
         if validation

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from click import option
 
@@ -11,6 +12,9 @@ from pipeline.cli.app import app, config_file, with_json, with_sets
 from pipeline.cli.console import Terminal, labelled, note, show, show_json, tell_error
 from pipeline.errors import InputError, PipelineError
 from pipeline.observer import SILENT
+
+if TYPE_CHECKING:
+    from pipeline.runs.run import Run
 
 QUIET_MS = 15  # an editor's several writes for one save are this close together
 RECHECK_MS = 500  # for a save that came just before the watch began
@@ -36,7 +40,11 @@ def _run(config: Path, sets: Sequence[str], json: bool, brief: bool) -> None:
     from pipeline import stages
     from pipeline.config.source import read_config
 
-    result = stages.run(read_config(config, sets), SILENT if brief else Terminal())
+    show_run(stages.run(read_config(config, sets), SILENT if brief else Terminal()), json, brief)
+
+
+def show_run(result: "Run", json: bool, brief: bool) -> None:
+    """And write its report, if its config asks for one."""
     if not json:
         if not brief:
             views.show_training(result)

@@ -36,7 +36,10 @@ def ablate(study: Study, observer: Observer = SILENT) -> list[Ablation]:
     whole, *parts = (result.scores for result in results)
     if config.validation.optimistic:  # the other rows chose these features, and would say that all help
         reserved = reserve_a_fifth(study.outcomes)[1]
-        whole, *parts = (rescore(*result, study.outcomes, study.folds[0], reserved) for result in results)
+        whole, *parts = (
+            rescore(each.scores, each.predictions, study.outcomes, study.folds[0], reserved)
+            for each in results
+        )
     found = []
     for term, part in zip(terms, parts, strict=True):
         test = paired_test(whole, part, metric)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from pipeline.arrays import Ints
+from pipeline.arrays import Floats, Ints
 from pipeline.config.settings import Config
 from pipeline.data.predictions import Predictions
 from pipeline.errors import InputError, blame
@@ -29,6 +29,9 @@ Subset = Sequence[int]  # places among the config's terms
 class Validation(NamedTuple):
     scores: Scores
     predictions: Predictions  # out of fold, from the first repeat
+    later_logits: (
+        Floats  # likewise from each later repeat, which a blend needs: (repeats - 1, outputs?, rows)
+    )
 
 
 class FoldResult(NamedTuple):
@@ -45,37 +48,37 @@ def cross_validate(
 ) -> list[Validation]:
     """One validation for each subset of the terms; by default, for all of them. The subsets share each
     fold's preparation. `start` is a model of all the rows, and changes only the time that a fit takes."""
-    config, outcomes = study.config, study.outcomes
-    subsets, metrics = subsets or [range(len(config.terms))], metrics or config.metric.reported
-    folds, splits = int(study.folds.max()) + 1, study.splits()
-    by_fold: list[dict[str, list[float | None]]] = [{each.name: [] for each in metrics} for _ in subsets]
-    first_repeat: list[list[Predictions]] = [[] for _ in subsets]
-    converged = [True for _ in subsets]
-    with observer.progress("validate", len(study.folds) * folds) as advance:
-        for number, (train, validation) in enumerate(splits):
-            actual = outcomes.take(validation)
-            results = predict_fold(
-                study, train, validation, subsets, start if study.rows > WARM_ROWS else None
-            )
-            for index, result in enumerate(results):
-                converged[index] &= result.converged
-                if number < folds:
-                    first_repeat[index].append(result.predictions)
-                for metric in metrics:
-                    by_fold[index][metric.name].append(_score(metric, result.predictions, actual))
-            advance(number + 1)
+    config, by_fold = study.config, []
+    subsets, start = subsets or [range(len(config.terms))], start if study.rows > WARM_ROWS else None
+    with observer.progress("validate", len(study.folds) * (int(study.folds.max()) + 1)) as advance:
+        for train, validation in study.splits():
+            by_fold.append(predict_fold(study, train, validation, subsets, start))
+            advance(len(by_fold))
+    by_subset = zip(*by_fold, strict=True)
+    return [summarise(study, results, metrics or config.metric.reported) for results in by_subset]
 
-    settings, found = config.validation, []
-    for index in range(len(subsets)):
-        summary = Scores(settings.metric, folds, by_fold[index], converged[index], settings.optimistic)
-        if summary.std_error() is None:
-            with blame("validation", "folds"):
-                raise InputError(
-                    f"{config.metric.title} needs folds in which the target varies. "
-                    "Use fewer folds, or another metric."
-                )
-        found.append(Validation(summary, _in_row_order(first_repeat[index], study.folds[0])))
-    return found
+
+def summarise(study: Study, results: Sequence[FoldResult], metrics: Sequence[Metric]) -> Validation:
+    """From the result of each of the study's splits."""
+    settings, folds = study.config.validation, len(results) // len(study.folds)
+    by_fold: dict[str, list[float | None]] = {metric.name: [] for metric in metrics}
+    for result, (_, validation) in zip(results, study.splits(), strict=True):
+        actual = study.outcomes.take(validation)
+        for metric in metrics:
+            by_fold[metric.name].append(score_fold(metric, result.predictions, actual))
+    converged = all(result.converged for result in results)
+    scores = Scores(settings.metric, folds, by_fold, converged, settings.optimistic)
+    if scores.std_error() is None:
+        with blame("validation", "folds"):
+            raise InputError(
+                f"{study.config.metric.title} needs folds in which the target varies. "
+                "Use fewer folds, or another metric."
+            )
+    repeats = [
+        _in_row_order([result.predictions for result in results[at * folds : (at + 1) * folds]], assigned)
+        for at, assigned in enumerate(study.folds)
+    ]
+    return Validation(scores, repeats[0], np.stack([each.logits for each in repeats])[1:])
 
 
 def predict_fold(
@@ -116,13 +119,13 @@ def rescore(scores: Scores, predictions: Predictions, outcomes: Outcomes, folds:
     """The first repeat's scores again, from these rows alone."""
     parts = [rows[folds[rows] == fold] for fold in range(scores.folds)]
     by_fold = {
-        name: [_score(metric_named(name), predictions.take(part), outcomes.take(part)) for part in parts]
+        name: [score_fold(metric_named(name), predictions.take(part), outcomes.take(part)) for part in parts]
         for name in scores.by_fold
     }
     return replace(scores, by_fold=by_fold, optimistic=False)
 
 
-def _score(metric: Metric, predictions: Predictions, outcomes: Outcomes) -> float | None:
+def score_fold(metric: Metric, predictions: Predictions, outcomes: Outcomes) -> float | None:
     score = metric.score(predictions, outcomes) if predictions.rows else np.nan
     return None if np.isnan(score) else score
 

@@ -63,7 +63,7 @@ class Comparison(NamedTuple):
 
 
 def compare(before: "Run", after: "Run") -> Comparison:
-    old, new = _paired_scores(before.record, after.record)
+    old, new = paired_scores(before.record, after.record, "compare")
     advice, can_decide = None, True
     if old.optimistic or new.optimistic:
         reserved = _reserved_rows(before, after)
@@ -81,13 +81,24 @@ def compare(before: "Run", after: "Run") -> Comparison:
     return Comparison(
         before.id,
         after.id,
-        changes(*configs),
+        _changes(before.record, after.record),
         test,
         test.verdict if can_decide else None,
         advice,
         *_changed_training_rows(before, after),
         *_changed_test_rows(before, after),
     )
+
+
+def _changes(before: Record, after: Record) -> list[str]:
+    """A blend is no edit of a config."""
+    if not (before.members or after.members):
+        return changes(before.config, after.config)
+    was, now = (
+        f"blend of {listed(record.members)}" if record.members else record.config_path or f"run {record.id}"
+        for record in (before, after)
+    )
+    return [f"{was} -> {now}"]
 
 
 def _reserved_rows(*runs: "Run") -> Ints | None:
@@ -107,10 +118,10 @@ def no_verdict_advice(solvers: list[str]) -> str:
     return f"A fit that has not converged cannot judge a feature. {remedy}, with and without the feature."
 
 
-def _paired_scores(before: Record, after: Record) -> tuple[Scores, Scores]:
+def paired_scores(before: Record, after: Record, purpose: str) -> tuple[Scores, Scores]:
     if before.scores is None or after.scores is None:
         raise InputError(
-            f"run {after.id if before.scores else before.id} has no validation scores to compare. "
+            f"run {after.id if before.scores else before.id} has no validation scores to {purpose}. "
             "Run it again with validation on."
         )
     if before.pairing != after.pairing:

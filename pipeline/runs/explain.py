@@ -1,5 +1,7 @@
 """Why one row got its prediction."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from pipeline.errors import InputError, quoted
 from pipeline.evaluation.study import Study
 from pipeline.options import as_written
 from pipeline.runs.model import Model
+from pipeline.runs.predictor import Blend, Member, members_of
 
 MOST_TOKENS = 8
 
@@ -55,9 +58,10 @@ def explain(model: Model, study: Study, wanted: str) -> Explanation:
     """Without an id column, `wanted` is a training row's number, from 1."""
     file, rows, row = _find(study, wanted)
     raw = take_rows(rows.table, np.array([row]))
-    prepared = take_rows(study.table, np.array([row])) if file == "train" else model.prepare(raw)
-    predictor, target = model.predictor, model.target
-    predictions = model.decide(predictor.logits(prepared))
+    # A training row was prepared without its own label. A blend's members keep no such table.
+    is_as_trained = file == "train" and not isinstance(model.predictor, Blend)
+    prepared = take_rows(study.table, np.array([row])) if is_as_trained else model.prepare(raw)
+    predictions, target = model.decide(model.predictor.logits(prepared)), model.target
     # Two classes have one log odds. Of more, the telling one is the winner's against the runner-up's.
     of, against = np.argsort(-predictions.logits[:, 0], kind="stable")[:2] if target.outputs else (1, 0)
 
@@ -65,21 +69,16 @@ def explain(model: Model, study: Study, wanted: str) -> Explanation:
         flat = np.ravel(values)
         return float(flat[of] - flat[against] if target.outputs else flat[0])
 
-    raw_values, values = _only_row(raw), _only_row(prepared)
-    contributions = []
-    for term, contribution in zip(predictor.terms, predictor.contributions(prepared), strict=True):
-        inputs = [shown(values[require_name(name, values)]) for name in dict.fromkeys(term.reads)]
-        if tokens := {token: contrast(part) for token, part in predictor.by_token(term, prepared).items()}:
-            strongest = sorted(tokens, key=lambda token: -abs(tokens[token]))[:MOST_TOKENS]
-            inputs = [f"{token} {tokens[token]:+.2f}" for token in strongest]
-        contributions.append(Contribution(term.label, ", ".join(inputs), contrast(contribution)))
+    members = [(member, member.prepare(prepared)) for member in members_of(model.predictor)]
+    raw_values = _only_row(raw)
+    values = {name: value for _, table in members for name, value in _only_row(table).items()}
     found = Explanation(
         id=wanted,
         file=file,
         raw=raw_values,
         derived={name: value for name, value in values.items() if (name, value) not in raw_values.items()},
-        average=contrast(predictor.average),
-        contributions=sorted(contributions, key=lambda each: -abs(each.contribution)),
+        average=sum(member.weight * contrast(member.predictor.average) for member, _ in members),
+        contributions=sorted(_contributions(members, contrast), key=lambda each: -abs(each.contribution)),
         total=contrast(predictions.logits),
         prediction=to_list(target.decode(predictions.decided))[0],
         actual=to_list(target.decode(study.outcomes.values[[row]]))[0] if file == "train" else None,
@@ -88,6 +87,31 @@ def explain(model: Model, study: Study, wanted: str) -> Explanation:
         return found
     probabilities = dict(zip(target.classes, predictions.probabilities[:, 0].tolist(), strict=True))
     return found._replace(of=target.classes[of], against=target.classes[against], probabilities=probabilities)
+
+
+def _contributions(
+    members: list[tuple[Member, pd.DataFrame]], contrast: Callable[[Floats], float]
+) -> list[Contribution]:
+    """Each member comes with the row as it reads it. A term that several share is one contribution."""
+    totals: dict[tuple[str, str], float] = defaultdict(float)
+    tokens: dict[tuple[str, str], dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for (weight, _, predictor), row in members:
+        values = _only_row(row)
+        for term, contribution in zip(predictor.terms, predictor.contributions(row), strict=True):
+            inputs = (shown(values[require_name(name, values)]) for name in dict.fromkeys(term.reads))
+            key = term.label, ", ".join(inputs)
+            totals[key] += weight * contrast(contribution)
+            for token, part in predictor.by_token(term, row).items():
+                tokens[key][token] += weight * contrast(part)
+    return [
+        Contribution(label, _strongest(tokens[label, value]) or value, total)
+        for (label, value), total in totals.items()
+    ]
+
+
+def _strongest(tokens: dict[str, float]) -> str:
+    strongest = sorted(tokens, key=lambda token: -abs(tokens[token]))[:MOST_TOKENS]
+    return ", ".join(f"{token} {tokens[token]:+.2f}" for token in strongest)
 
 
 def shown(value: Any) -> str:

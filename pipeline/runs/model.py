@@ -1,7 +1,6 @@
 """The trained model: all that it takes to predict from raw rows."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 import pandas as pd
 
@@ -9,34 +8,9 @@ from pipeline.arrays import Floats
 from pipeline.data.dataset import Schema
 from pipeline.data.predictions import Predictions
 from pipeline.data.target import Target
-from pipeline.features.feature import Feature
 from pipeline.features.prepare import FittedStep, apply_steps
-from pipeline.features.terms import Term
 from pipeline.metrics.decision import Rule
-
-
-class Predictor(Protocol):
-    """From a prepared table to logits: `Linear`, `Trees` or `Blend`."""
-
-    @property
-    def terms(self) -> list[Term]:
-        """What it reads of that table."""
-
-    def logits(self, table: pd.DataFrame) -> Floats: ...
-
-
-class Additive(Predictor, Protocol):
-    """A predictor that was trained, and can split its logits into `average` and a part for each term."""
-
-    @property
-    def features(self) -> list[Feature]: ...
-
-    @property
-    def average(self) -> Floats: ...
-
-    def contributions(self, table: pd.DataFrame) -> list[Floats]: ...
-
-    def by_token(self, term: Term, row: pd.DataFrame) -> dict[str, Floats]: ...
+from pipeline.runs.predictor import Blend, Predictor
 
 
 @dataclass(frozen=True)
@@ -45,7 +19,7 @@ class Model:
 
     schema: Schema
     steps: list[FittedStep]
-    predictor: Additive
+    predictor: Predictor | Blend
     rule: Rule
 
     @property

@@ -24,7 +24,8 @@ from pipeline.features.trees.stored import StoredBooster, open_booster, store_bo
 from pipeline.metrics.decision import Rule
 from pipeline.model.family import Family
 from pipeline.options import State, as_written
-from pipeline.runs.model import Additive, Model
+from pipeline.runs.model import Model
+from pipeline.runs.predictor import Blend, Member, Predictor
 from pipeline.runs.record import FORMAT, damaged, read_json
 
 
@@ -57,31 +58,43 @@ class _Trees(State, frozen=True, tag_field="kind", tag="trees"):
     boosters: list[StoredBooster]
 
 
+class _Member(State, frozen=True):
+    weight: float
+    steps: list[_Step]
+    predictor: _Linear | _Trees
+
+
+class _Blend(State, frozen=True, tag_field="kind", tag="blend"):
+    members: list[_Member]
+
+
 class _Model(State, frozen=True):
     format: int
     schema: Schema
     steps: list[_Step]
-    predictor: _Linear | _Trees
+    predictor: _Linear | _Trees | _Blend
     rule: Rule
 
 
 def to_json(model: Model) -> bytes:
-    steps = [_Step(as_written(step), state) for step, state in model.steps]
-    stored = _Model(FORMAT, model.schema, steps, _store(model.predictor), model.rule)
+    predictor = (
+        _store_blend(model.predictor) if isinstance(model.predictor, Blend) else _store(model.predictor)
+    )
+    stored = _Model(FORMAT, model.schema, _store_steps(model.steps), predictor, model.rule)
     return msgspec.json.encode(stored, enc_hook=_pandas_out)
+
+
+def step_json(step: FittedStep) -> bytes:
+    """The same for two steps that do the same, and have learned the same."""
+    return msgspec.json.encode(_store_steps([step]), enc_hook=_pandas_out)
 
 
 def read_model(path: Path) -> Model:
     stored = read_json(path, _Model, dec_hook=_pandas_in)
     try:
-        steps = [check(entry.step, Step) for entry in stored.steps]
-        fitted = [
-            FittedStep(step, _typed(entry.state, step))
-            for step, entry in zip(steps, stored.steps, strict=True)
-        ]
-        model = Model(
-            stored.schema, fitted, _open(stored.predictor, stored.schema.target.family), stored.rule
-        )
+        found, family = stored.predictor, stored.schema.target.family
+        predictor = _open_blend(found, family) if isinstance(found, _Blend) else _open(found, family)
+        model = Model(stored.schema, _open_steps(stored.steps), predictor, stored.rule)
         # One row of missing values goes through every part, and shows whether the parts agree.
         blank = {name: column_of([None], known.kind) for name, known in stored.schema.types.items()}
         if not (0 < model.rule.threshold < 1 and np.isfinite(model.predict(table_of(blank, 1)).logits).all()):
@@ -93,7 +106,32 @@ def read_model(path: Path) -> Model:
     return model
 
 
-def _store(predictor: Additive) -> _Linear | _Trees:
+def _store_steps(steps: list[FittedStep]) -> list[_Step]:
+    return [_Step(as_written(step), state) for step, state in steps]
+
+
+def _open_steps(stored: list[_Step]) -> list[FittedStep]:
+    steps = [check(entry.step, Step) for entry in stored]
+    return [FittedStep(step, _typed(entry.state, step)) for step, entry in zip(steps, stored, strict=True)]
+
+
+def _store_blend(blend: Blend) -> _Blend:
+    return _Blend([_Member(weight, _store_steps(steps), _store(own)) for weight, steps, own in blend.members])
+
+
+def _open_blend(stored: _Blend, family: Family) -> Blend:
+    weights = [member.weight for member in stored.members]
+    if not np.isclose(sum(weights), 1) or min(weights) < 0:
+        raise ValueError("its members' weights do not add up to 1")
+    return Blend(
+        [
+            Member(each.weight, _open_steps(each.steps), _open(each.predictor, family))
+            for each in stored.members
+        ]
+    )
+
+
+def _store(predictor: Predictor) -> _Linear | _Trees:
     if isinstance(predictor, Trees):
         features, ensemble = [_Feature(*_fields(each)) for each in predictor.features], predictor.ensemble
         boosters = [store_booster(booster) for booster in ensemble.boosters]
@@ -108,7 +146,7 @@ def _store(predictor: Additive) -> _Linear | _Trees:
     return _Linear(weighted, predictor.bias.ravel().tolist())
 
 
-def _open(stored: _Linear | _Trees, family: Family) -> Additive:
+def _open(stored: _Linear | _Trees, family: Family) -> Predictor:
     features, bias = (
         [_open_feature(entry) for entry in stored.features],
         np.reshape(stored.bias, family.shape),

@@ -15,7 +15,7 @@ from pipeline.features.prepare import select
 from pipeline.features.terms import Term
 from pipeline.model.fit import Fit
 from pipeline.model.settings import Settings
-from pipeline.runs.model import Additive
+from pipeline.runs.predictor import Blend, Predictor, members_of
 
 MOST_DUPLICATES = 3
 MOST_FAR_COLUMNS = 3
@@ -112,13 +112,18 @@ def leak_notes(study: Study, terms: Sequence[Term]) -> list[str]:
     ]
 
 
-def table_notes(study: Study, predictor: Additive) -> list[str]:
+def table_notes(study: Study, predictor: Predictor | Blend) -> list[str]:
     tested = [] if study.test is None else missing_value_notes(predictor, study.test, "test")
     return [*missing_value_notes(predictor, study.table, "training"), *tested]
 
 
-def missing_value_notes(predictor: Additive, table: pd.DataFrame, role: str) -> list[str]:
+def missing_value_notes(predictor: Predictor | Blend, table: pd.DataFrame, role: str) -> list[str]:
     """The missing numbers and unseen levels of a prepared table."""
+    by_member = (_stand_ins(each.predictor, each.prepare(table), role) for each in members_of(predictor))
+    return list(dict.fromkeys(text for notes in by_member for text in notes))
+
+
+def _stand_ins(predictor: Predictor, table: pd.DataFrame, role: str) -> list[str]:
     table = select(table, columns_read(predictor.terms))
     notes: dict[object, str] = {}
     for feature in predictor.features:

@@ -4,6 +4,8 @@ import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+
 from pipeline.config.source import Source
 from pipeline.data.ids import read_ids
 from pipeline.data.locate import locate
@@ -89,7 +91,8 @@ def _path(source: Source) -> Path:
     return path
 
 
-def fill_submission(plan: Plan, study: Study, model: Model) -> Submission:
-    assert study.test is not None and study.dataset.test is not None
-    predictions = model.decide(model.predictor.logits(study.test))
+def fill_submission(plan: Plan, study: Study, model: Model, test: pd.DataFrame | None) -> Submission:
+    """`test` holds the test rows after the model's steps."""
+    assert test is not None and study.dataset.test is not None
+    predictions = model.decide(model.predictor.logits(test))
     return Submission(plan, to_csv(plan.form.fill(study.dataset.test.ids, predictions)), predictions)

@@ -41,6 +41,7 @@ class Record(State, frozen=True):
     baseline: str | None = None  # the earlier run that it was compared with
     settings: list[str] = []  # what --set changed
     config_text: str | None = None  # the file's own text, if --set changed it
+    members: dict[str, float] = {}  # of a blend: each run that it averages, with its weight
 
 
 class Submitted(State, frozen=True):

@@ -108,12 +108,16 @@ class Run:
         """The run's data, loaded again. A run downloads nothing, and accepts no other data than its own."""
         if self._study:
             return self._study
-        config = replace(self.config, data=replace(self.config.data, url=None))
+        config = self.config
         if self.record.format == 1:  # its cells are read as they were then, and by its migrated steps
             kinds = {name: known.kind for name, known in self.model.schema.types.items()}
             data = replace(config.data, types=kinds, decimal=config.data.decimal or ".")
             config = replace(config, data=data, prepare=[fitted.step for fitted in self.model.steps])
-        dataset = load_data(config, everything=True)
+        return self.study_of(config)
+
+    def study_of(self, config: Config) -> Study:
+        """Of another config that names the same files."""
+        dataset = load_data(replace(config, data=replace(config.data, url=None)), everything=True)
         for role, digest in dataset.hashes.items():
             if digest != self.record.hashes[role]:
                 raise InputError(
@@ -153,6 +157,7 @@ class Run:
         record, findings, target = self.record, self.findings, self.model.target
         return {
             "run": record.id,
+            **({"members": record.members} if record.members else {}),
             "rows": record.rows,
             "classes": target.classes,
             "positive": target.positive,

@@ -36,12 +36,15 @@ def record_run(
     training: TrainingResult,
     validation: Validation | None,
     submission: Submission | None,
+    members: Mapping[str, float] | None = None,
+    best_member: str | None = None,
 ) -> Run:
+    """A blend has `members`, each with its weight, and is compared with the best of them."""
     findings = training.findings
     if submission:
         findings = replace(findings, notes=[*submission.plan.notes, *findings.notes])
     config = as_written(source.config)
-    earlier = [entry.record for entry in history()]
+    earlier = [entry.record for entry in history() if not (members or entry.record.members)]
     edited = nearest(config, source.path, [other for other in earlier if other.config_path == source.path])
     compared = baseline(config, source.path, study.pairing, earlier) if validation else None
     record = Record(
@@ -58,9 +61,10 @@ def record_run(
         training.converged,
         validation.scores if validation else None,
         submission.plan.path.as_posix() if submission else None,
-        compared.id if compared else None,
+        compared.id if compared else best_member,
         list(source.settings),
         source.original if source.settings else None,
+        dict(members or {}),
     )
     files = {
         "run.json": msgspec.json.encode(record),
@@ -72,6 +76,7 @@ def record_run(
             weights=study.outcomes.weights,
             folds=study.folds[0] if validation else None,
             logits=validation.predictions.logits if validation else None,
+            later_logits=validation.later_logits if validation else None,
             decided=validation.predictions.decided if validation else None,
             reserved=reserve_a_fifth(study.outcomes)[1] if source.config.validation.optimistic else None,
             test_labels=submission.predictions.decided if submission else None,

@@ -17,7 +17,26 @@ MOST_ROUNDS = 2_000
 CHECK_EVERY = 5  # rounds
 PATIENCE = 30  # rounds without a gain
 LEAST_GAIN = 1e-4  # of the first loss; without it, classes that can be told apart perfectly never stop
-FEW_ROWS = 100  # below this, leaves may be smaller and every tree sees every row
+FEW_ROWS = 50  # below this, there are too few to sample from
+LEVEL_ROWS = 10  # that a split needs of a level. LightGBM's 100 leaves a small table's categories unused
+
+# The boosters take turns at two styles. Random cuts give smoother curves, and the best cuts sharper steps.
+RANDOM_CUTS = {
+    "extra_trees": True,
+    "learning_rate": 0.08,
+    "num_leaves": 64,
+    "min_data_in_leaf": 2,
+    "path_smooth": 5,
+}
+BEST_CUTS = {
+    "learning_rate": 0.06,
+    "num_leaves": 31,
+    "min_data_in_leaf": 5,
+    "feature_fraction_bynode": 0.3,
+    "bagging_fraction": 0.8,
+    "bagging_freq": 1,
+}
+LARGE = {"learning_rate": 0.1, "num_leaves": 63, "min_data_in_leaf": 50, "feature_fraction": 0.7}
 
 
 class NoLightGBM(InputError):
@@ -86,7 +105,7 @@ def boost(X: Inputs, categories: list[int], outcomes: Outcomes, parts: list[Ints
     bias, scale = _start(outcomes)
     if not parts or not X.shape[1]:
         return Boosted(Ensemble([], bias, scale), np.arange(rows), bias[..., None] + np.zeros(rows))
-    options = _options(outcomes)
+    options = _shared_options(outcomes)
     # LightGBM holds these in single precision, and its penalty expects weights near 1.
     labels = outcomes.values if family.classes else (outcomes.values - bias) / scale
     weights = None if outcomes.weights is None else outcomes.weights / outcomes.weights.mean()
@@ -98,7 +117,7 @@ def boost(X: Inputs, categories: list[int], outcomes: Outcomes, parts: list[Ints
     def grow(number: int) -> tuple[list[Booster], Floats]:
         stopping = parts[number]
         learning = np.setdiff1d(np.arange(rows), stopping, assume_unique=True)
-        own = options | _variation(number) | {"seed": (seed * len(parts) + number) % 2**31}
+        own = options | _style(number, rows) | {"seed": (seed * len(parts) + number) % 2**31}
         model = library.Booster(own, binned.subset(learning.tolist()))
         model.add_valid(binned.subset(stopping.tolist()), "stopping")
         rounds = _grow_until_no_gain(model)
@@ -119,33 +138,29 @@ def _start(outcomes: Outcomes) -> tuple[Floats, float]:
     return outcomes.baseline(), float(outcomes.values.std()) or 1.0
 
 
-def _options(outcomes: Outcomes) -> dict[str, Any]:
-    rows, classes = len(outcomes.values), outcomes.family.classes
-    is_large = rows >= MANY_ROWS
-    leaf_rows = 10 if rows >= FEW_ROWS else 1 + rows // 10
+def _shared_options(outcomes: Outcomes) -> dict[str, Any]:
+    rows = len(outcomes.values)
+    level_rows = min(LEVEL_ROWS, 1 + rows // LEVEL_ROWS)
     return {
-        "objective": {0: "regression", 2: "binary"}.get(classes, "multiclass"),
+        "objective": {0: "regression", 2: "binary"}.get(outcomes.family.classes, "multiclass"),
         "num_class": outcomes.family.outputs,
         "boost_from_average": False,
-        "learning_rate": 0.1 if is_large else 0.05,
-        "num_leaves": 31,
-        "min_data_in_leaf": leaf_rows,
-        "min_data_per_group": leaf_rows,  # LightGBM's own 100 leaves the categories of a small table unused
-        "cat_smooth": leaf_rows,
-        "feature_fraction": 0.6,
-        "bagging_fraction": 0.8,
-        "bagging_freq": int(rows >= FEW_ROWS),
-        "lambda_l2": 5,
+        "lambda_l2": 1,
+        "min_data_per_group": level_rows,
+        "cat_smooth": level_rows,
         "min_data_in_bin": 1,
-        "num_threads": cores() if is_large else 1,
+        "feature_pre_filter": False,  # the boosters share the bins, but not the size of a leaf
+        "num_threads": cores() if rows >= MANY_ROWS else 1,
         "deterministic": True,
         "force_col_wise": True,
         "verbosity": -1,
     }
 
 
-def _variation(number: int) -> dict[str, Any]:
-    return {}
+def _style(number: int, rows: int) -> dict[str, Any]:
+    if rows >= MANY_ROWS:
+        return LARGE
+    return BEST_CUTS if number % 2 and rows >= FEW_ROWS else RANDOM_CUTS
 
 
 def _grow_until_no_gain(model: Any) -> int:
