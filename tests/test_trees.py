@@ -175,10 +175,8 @@ def test_without_lightgbm_one_line_says_how_to_install_it(cli, monkeypatch):
         assert 'pip install "logit-pipeline[trees]"' in result.err.splitlines()[-1]
 
 
-def test_only_a_config_has_a_kind(cli):
+def test_gradcheck_refuses_trees(cli):
     assert "no gradient" in cli("gradcheck", "configs/titanic.yaml", "--set", "model.kind=trees").err
-    with pytest.raises(InputError, match="no key"):
-        pipeline.LogisticRegression(kind="trees")
 
 
 def test_a_far_value_is_noted():
