@@ -3,7 +3,7 @@
 # The woman-child group, an idea of Chris Deotte's. Men mostly died whatever their party,
 # but the women and boys of one party mostly shared one fate.
 #
-# Its validation score has a standard error of about 0.012, so a gain smaller than that is
+# Its validation score has a standard error of 0.010, so a gain smaller than that is
 # no reason to change it. Expect Kaggle's leaderboard to be several points lower.
 
 data:
