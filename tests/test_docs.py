@@ -20,7 +20,7 @@ def blocks(page, kinds):
 
 
 def follow(page, cli):
-    """Make each diff's edits, run each command, and find each line shown below it."""
+    """Make each diff's edits, run each command, and find each line shown below it, whole."""
     for kind, text in blocks(page, "console|diff"):
         if kind == "diff":
             for old, new in re.findall(r"^-(.*)\n((?:\+.*\n)+)", text, re.MULTILINE):
@@ -37,7 +37,7 @@ def follow(page, cli):
             printed, shown = (
                 re.sub(r"\b[0-9a-f]{7}\b", "ID", part) for part in (result.out + result.err, shown)
             )
-            assert result.status == 0 and all(line in printed for line in shown.splitlines()), (
+            assert result.status == 0 and set(shown.splitlines()) <= set(printed.splitlines()), (
                 command,
                 printed,
             )
@@ -53,9 +53,14 @@ def test_the_readme_shows_a_real_result(cli):
     follow("README.md", cli)
 
 
+def test_the_readmes_notebook_lines():
+    exec(blocks("README.md", "python")[0][1], {})
+    assert len(Path("submission.csv").read_text().splitlines()) == 419
+
+
 def test_the_python_example():
     names = {}
-    exec(blocks("docs/runs.md", "python")[0][1], names)
+    exec("".join(code for _, code in blocks("docs/python.md", "python")), names)
     assert names["run"].findings.l2 == 0.5
 
 
@@ -81,6 +86,13 @@ def test_the_example_of_a_new_step(process):
         14.4542,
         7.925,
     ]
+
+
+def test_the_example_of_a_new_metric(process):
+    settings = ["--set", "validation={metric: brier, folds: 3, repeats: 1}", "--json"]
+    code = blocks("docs/architecture.md", "python")[1][1]
+    found = process("run", "configs/titanic-best.yaml", *settings, before=code).json["validation"]
+    assert found["metric"] == "brier" and 0.1 < found["mean"] < 0.13
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
