@@ -14,7 +14,6 @@ def main() -> None:
     if sys.getfilesystemencoding() == "ascii":  # or a path in another script could not be opened
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the solvers spread their own work over the cores
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # so that NumPy can reuse what Arrow frees
     gc.set_threshold(1_000_000)  # imports make many objects and no garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
