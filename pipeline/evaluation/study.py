@@ -11,15 +11,18 @@ import pandas as pd
 from pipeline.arrays import Ints
 from pipeline.config.columns import check_columns
 from pipeline.config.settings import Config
+from pipeline.data.columns import kind_of, numbers
 from pipeline.data.dataset import Dataset, load
 from pipeline.data.unreadable import naming_rows
 from pipeline.errors import InputError, blame
 from pipeline.evaluation.folds import assign_folds
 from pipeline.features.design import Design, build_matrix
+from pipeline.features.feature import Block, learn_feature
 from pipeline.features.keys import distinct_rows
-from pipeline.features.linear import learn_features
-from pipeline.features.prepare import Prepared, columns_needed, prepare
+from pipeline.features.linear import Learned, columns_read, learn_features
+from pipeline.features.prepare import Prepared, columns_needed, prepare, select
 from pipeline.features.steps import Training
+from pipeline.features.terms import Named
 from pipeline.model.outcomes import Outcomes
 from pipeline.observer import SILENT, Observer
 
@@ -50,8 +53,36 @@ class Study:
     def design(self) -> Design:
         """The matrix of all the training rows that no filter left out."""
         training = self.prepared.ready.only_included()
-        learned = learn_features(self.config.features, training.table)
+        learned = learn_features(self.config.features, training.table, self._fixed)
         return build_matrix(learned, training.outcomes, self.config.model)
+
+    def fold_features(self, train: Ints, validation: Ints) -> tuple[list[Learned], list[Block], Outcomes]:
+        """The terms as some rows learn them, their blocks for other rows, and the first rows' outcomes."""
+        fixed, terms = self._fixed, self.config.terms
+        others = [term for at, term in enumerate(terms) if at not in fixed]
+        training, table = self.prepared.fold(train, validation, columns_read(others))
+        known = {at: (feature, block.take(train)) for at, (feature, block) in fixed.items()}
+        learned = learn_features(self.config.features, training.table, known)
+        blocks = [
+            fixed[at][1].take(validation) if at in fixed else feature.block(table)
+            for at, (feature, _) in enumerate(learned)
+        ]
+        return learned, blocks, training.outcomes
+
+    @cached_property
+    def _fixed(self) -> dict[int, Learned]:
+        """The terms that are the same in every fold: plain numbers, with none missing for a median to fill.
+        They are most of a wide table's terms, and this spares the folds all work in pandas on them."""
+        prepared, fixed = self.prepared, {}
+        if prepared.ready.included is not None:
+            return {}
+        table = select(self.table, columns_read(self.config.features))
+        for at, term in enumerate(self.config.terms):
+            if isinstance(term, Named) and prepared.name_of(term.column) not in prepared.varying:
+                column = table[term.column]
+                if kind_of(column) != "text" and not np.isnan(numbers(column)).any():
+                    fixed[at] = learn_feature(term, table)
+        return fixed
 
     @cached_property
     def folds(self) -> Ints:

@@ -32,6 +32,11 @@ class Block(NamedTuple):
     def is_sparse(self) -> bool:
         return self.numbers is not None and not isinstance(self.numbers.values, np.ndarray)
 
+    def take(self, rows: Ints) -> "Block":
+        codes = None if self.codes is None else self.codes[rows]
+        numbers = self.numbers and self.numbers._replace(values=self.numbers.values.take(rows, axis=1))
+        return Block(self.cells, codes, numbers)
+
     def contribution(self, weights: Floats) -> Floats:
         """Its part of the logits. `weights` is (classes?, cells + 1, width); the last cell is the unseen."""
         if self.numbers is None:

@@ -1,6 +1,6 @@
 """Features with their weights: train them on a prepared table, and predict for any other."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,6 +19,7 @@ from pipeline.model.fit import Coefficients, Fit, fit
 from pipeline.model.settings import Settings
 from pipeline.parallel import parallel_map
 
+Learned = tuple[Feature, Block]
 MANY_ROWS = 20_000  # from here on, threads pay for themselves
 
 
@@ -88,14 +89,24 @@ def columns_read(terms: Sequence[Term]) -> list[str]:
     return list(dict.fromkeys(column for term in terms for column in term.reads))
 
 
-def learn_features(entries: Sequence[Term], table: pd.DataFrame) -> list[tuple[Feature, Block]]:
-    def learn(item: tuple[int, Term]) -> tuple[Feature, Block]:
-        with blame("features", item[0]):
-            return learn_feature(item[1], inputs)
+def learn_features(
+    entries: Sequence[Term], table: pd.DataFrame, known: Mapping[int, Learned] | None = None
+) -> list[Learned]:
+    """`known` has the terms that need no learning, by their place among all the terms."""
 
-    inputs = select(table, columns_read(entries))
+    def learn(item: tuple[int, tuple[int, Term]]) -> Learned:
+        index, (place, term) = item
+        if known and index in known:
+            return known[index]
+        with blame("features", place):
+            return learn_feature(term, inputs)
+
     terms = [(place, term) for place, entry in enumerate(entries) for term in entry.each()]
-    return parallel_map(learn, terms) if len(table) > MANY_ROWS else [learn(item) for item in terms]
+    inputs = select(
+        table, columns_read([term for at, (_, term) in enumerate(terms) if at not in (known or ())])
+    )
+    items = list(enumerate(terms))
+    return parallel_map(learn, items) if len(table) > MANY_ROWS else [learn(item) for item in items]
 
 
 def fit_linear(
