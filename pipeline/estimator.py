@@ -22,6 +22,7 @@ from pipeline.model.problem import Problem
 from pipeline.model.settings import Settings
 
 DEFAULTS = msgspec.structs.asdict(Settings()) | {"scale": "auto"}
+del DEFAULTS["kind"]  # a config's choice between this model and trees
 
 
 class LogisticRegression:

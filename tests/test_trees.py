@@ -184,3 +184,8 @@ def test_a_far_value_is_noted():
     frame = {"income": [1e9, *random.normal(size=499)], "y": random.integers(2, size=500)}
     (note,) = pipeline.run(config_for(frame)).notes
     assert note.startswith("income: 1 far value (1e+09) is left out of its scale")
+
+
+def test_the_estimator_has_no_kind():
+    with pytest.raises(InputError, match="no key"):
+        pipeline.LogisticRegression(kind="trees")
