@@ -16,7 +16,7 @@ from pipeline.evaluation.scores import Scores
 from pipeline.evaluation.stopping import fit_trees
 from pipeline.evaluation.study import Study
 from pipeline.features.design import build_matrix
-from pipeline.features.linear import Linear, columns_read, fit_linear, learn_features
+from pipeline.features.linear import Linear, columns_read, fit_linear
 from pipeline.features.steps import Training
 from pipeline.metrics import Metric, metric_named
 from pipeline.model.outcomes import Outcomes
@@ -86,10 +86,10 @@ def predict_fold(
 ) -> list[FoldResult]:
     """Train on some rows and predict others, once for each subset of the terms."""
     config = study.config
+    if config.model.kind == "linear":
+        return _by_linear(study, train, validation, subsets, start)
     training, table = study.prepared.fold(train, validation, columns_read(config.features))
-    if config.model.kind == "trees":
-        return [_by_trees(config, training, table, subset) for subset in subsets]
-    return _by_linear(config, training, table, subsets, start)
+    return [_by_trees(config, training, table, subset) for subset in subsets]
 
 
 def _by_trees(config: Config, training: Training, table: pd.DataFrame, subset: Subset) -> FoldResult:
@@ -99,17 +99,16 @@ def _by_trees(config: Config, training: Training, table: pd.DataFrame, subset: S
 
 
 def _by_linear(
-    config: Config, training: Training, table: pd.DataFrame, subsets: Sequence[Subset], start: Linear | None
+    study: Study, train: Ints, validation: Ints, subsets: Sequence[Subset], start: Linear | None
 ) -> list[FoldResult]:
-    learned = learn_features(config.features, training.table)
-    blocks = [feature.block(table) for feature, _ in learned]
-    results = []
+    config, results = study.config, []
+    learned, blocks, outcomes = study.fold_features(train, validation)
     for subset in subsets:
-        design = build_matrix([learned[at] for at in subset], training.outcomes, config.model)
+        design = build_matrix([learned[at] for at in subset], outcomes, config.model)
         linear, fit = fit_linear(design, config.model, start, final=False)
-        logits = linear.logits_of([blocks[at] for at in subset], len(table))
+        logits = linear.logits_of([blocks[at] for at in subset], len(validation))
         rule = rule_for(config, design.problem, fit)
-        results.append(FoldResult(rule.apply(training.outcomes.family, logits), fit.converged))
+        results.append(FoldResult(rule.apply(outcomes.family, logits), fit.converged))
         start = linear if len(results) == 1 else start
         del design, fit  # one matrix at a time is in memory
     return results
