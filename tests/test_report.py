@@ -128,6 +128,13 @@ def test_a_class_that_is_never_predicted_is_named():
     assert "never predicts y = seldom" in text_of(figure(page_of(run), "confusion"))
 
 
+def test_only_columns_that_exist_are_listed_as_made():
+    for target, made in (("Survived", ["Rate"]), ("Pclass", ["Rate_1", "Rate_2", "Rate_3"])):
+        steps = [{"target_rate": {"name": "Rate", "by": "Ticket"}}]
+        page = page_of(pipeline.run(titanic(made, {"target": target}, prepare=steps)))
+        assert within("b", within("details", page, "wide")[0]) == made
+
+
 def test_a_learned_decision_rule_is_shown():
     run = pipeline.run(titanic(validation={"metric": "f1", "folds": 2, "repeats": 1}))
     rule = f"Decision rule: Survived = 1 from a probability of {run.model.rule.threshold:.3g}."

@@ -36,7 +36,8 @@ def show_weights(run: "Run") -> None:
     if found.unreadable:
         remarks.append(f"No single weight tells the effect of {listed(found.unreadable, 3)}.")
     if penalty:
-        remarks.append(f"Penalty {penalty}{', so the intervals are approximate' * has_intervals}.")
+        which = "Each term has its own penalty" if run.config.model.l2 == "auto" else f"Penalty {penalty}"
+        remarks.append(f"{which}{', so the intervals are approximate' * has_intervals}.")
     if run.findings.terms:
         remarks.append("--json has the bias and every weight.")
     paragraph(" ".join(remarks))

@@ -53,6 +53,7 @@ def curve_caption(curve: Curve, target: Target) -> list[str]:
     for output in outputs:
         who = f"that of {target.classes[output]}" if sentences else subject(target, output)
         course, is_steady = _course(curve, curve.predictions[output], target)
+        course = course.replace(f"for {curve.column} = ", "for ", 1) if sentences else course
         sentences.append(f"{who} {course}{span if is_steady else ''}.")
         span = "" if is_steady else span  # it is said once
     if len(outputs) == 1 and not span and (at := _nearly_there(curve, curve.predictions[outputs[0]])):

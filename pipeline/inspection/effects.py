@@ -89,6 +89,11 @@ class Effects:
         lists = strongest_words(self.model, MOST_WORDS)
         if column is not None:
             lists = [each for each in lists if self.lineage.depends(each.column, self._named(column))]
+            if not lists and self.has_words(self._named(column)) and not self.curves(column):
+                raise InputError(
+                    f"{quoted(column)} is read as words, and this model has no weights to choose them by. "
+                    "Use explain on a row, or run the config with model.kind: linear."
+                )
         return [(each, measure(self.model, self._prepared, self.survey.weights, each)) for each in lists]
 
     def curve(self, column: str, most_levels: int = MOST_LEVELS) -> Curve:

@@ -43,8 +43,8 @@ class Lineage:
             made = (
                 [self.name_of(step.column)] if isinstance(step, ColumnStep) and not step.name else step.makes
             )
-            if step.reads_labels:  # with more than two classes it makes a column for each
-                made = [*made, *(f"{made[0]}_{label}" for label in classes)]
+            if step.reads_labels and len(classes) > 2:  # its first column is then one for each class
+                made = [*(f"{made[0]}_{label}" for label in classes), *made[1:]]
             self.origins |= {name: self._after(step, name) for name in made}
 
     def name_of(self, name: str) -> str:

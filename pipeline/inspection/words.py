@@ -21,10 +21,12 @@ from pipeline.data.columns import (
     with_columns,
 )
 from pipeline.data.names import require_name
+from pipeline.features.feature import Feature
 from pipeline.features.linear import Linear
 from pipeline.features.terms.words import Vocabulary
 from pipeline.inspection.sample import choose_rows
 from pipeline.runs.model import Model
+from pipeline.runs.predictor import members_of
 
 MOST_CLASSES = 6
 MOST_ROWS = 200  # of those that have a word, to take it out of
@@ -46,8 +48,6 @@ class WordEffect(NamedTuple):
 
 def strongest_words(model: Model, most: int) -> list[WordList]:
     """The single words of largest weight times rarity: each way, or for each of many classes."""
-    if not isinstance(model.predictor, Linear):
-        return []
     target, found = model.target, []
     if target.outputs:
         sides = [(at, at, 1, f"towards {label}") for at, label in enumerate(target.classes[:MOST_CLASSES])]
@@ -55,7 +55,7 @@ def strongest_words(model: Model, most: int) -> list[WordList]:
         sides = [(1, 0, 1, f"towards {target.classes[1]}"), (1, 0, -1, f"towards {target.classes[0]}")]
     else:
         sides = [(0, 0, 1, "raising it"), (0, 0, -1, "lowering it")]
-    for feature, weights in zip(model.predictor.features, model.predictor.weights, strict=True):
+    for feature, weights in _weighted_features(model):
         if not isinstance(vocabulary := feature.states[0], Vocabulary):
             continue
         tokens = np.array(to_list(vocabulary.tokens[: vocabulary.words]), object)
@@ -66,6 +66,17 @@ def strongest_words(model: Model, most: int) -> list[WordList]:
             words = tokens[single[order[own[order] > 0]]].tolist()
             found.append(WordList(feature.term.reads[0], output, direction, words))
     return [each for each in found if each.words]
+
+
+def _weighted_features(model: Model) -> list[tuple[Feature, Floats]]:
+    """Trees have none. In a blend, the first linear member that has a term speaks for it."""
+    found: dict[str, tuple[Feature, Floats]] = {}
+    shared = {repr(term) for term in model.predictor.terms}
+    for _, _, linear in members_of(model.predictor):
+        if isinstance(linear, Linear):
+            for feature, weights in zip(linear.features, linear.weights, strict=True):
+                found.setdefault(repr(feature.term), (feature, weights))
+    return [pair for term, pair in found.items() if term in shared]
 
 
 def measure(model: Model, prepared: pd.DataFrame, weights: Floats, listed: WordList) -> list[WordEffect]:

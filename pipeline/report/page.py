@@ -81,6 +81,7 @@ def _render(run: Run) -> str:
             confusion=predictions
             and target.classes
             and checks.confusion_table(predictions, run.outcomes, target),
+            is_trees=run.config.model.kind == "trees",
             loss_title=run.config.metric.loss.title,
             training=training.curves(findings, run.converged),
             checkpoints=training.checkpoints(len(findings.losses) - 1),
@@ -99,6 +100,7 @@ def _from_the_data(run: Run, study: Study) -> dict[str, Any]:
     from pipeline.report import boundary, effects, rows, weights
 
     model, predictions = run.model, run.predictions
+    has_config = not run.record.members  # a blend has none to edit
     asked = Effects.of(run)
     review = predictions and Review(study, predictions)
     description = describe_dataset(study.dataset, study.config.data, SURVEY_ROWS)
@@ -118,11 +120,13 @@ def _from_the_data(run: Run, study: Study) -> dict[str, Any]:
         "worth": weights.worth_if_cheap(run, study),
         "reviewed": review and len(review.sample.rows),
         "groups": review and review.error_groups(),
-        "suggestions": suggestions(review) if review and run.converged else [],  # else, first let it converge
+        "suggestions": suggestions(review)
+        if review and run.converged and has_config
+        else [],  # else, first let it converge
         "prediction_text": lambda value: prediction_text(model.target, value),
         "mistakes": predictions and rows.mistakes(model, study, predictions, list(asked.ranking)),
         "described": min(study.rows, SURVEY_ROWS),
         "description": description,
-        "columns": rows.column_cards(description, treatments(model, asked.lineage)),
-        "missing_tip": rows.missing_tip(model, asked.lineage, description.columns),
+        "columns": rows.column_cards(description, treatments(model)),
+        "missing_tip": has_config and rows.missing_tip(model, asked.lineage, description.columns),
     }

@@ -139,7 +139,7 @@ def claims_of(card):
             assert (number(found[3]) > number(found[2])) == (found[1] == "rises"), sentence
             said = zip((found[2], found[3]), ends, strict=True)
         elif found := re.fullmatch(
-            rf"is highest for {name} = (.+) \(({N})\), and lowest for (.+) \(({N})\)", claim
+            rf"is highest for (?:{name} = )?(.+) \(({N})\), and lowest for (.+) \(({N})\)", claim
         ):
             listed = [
                 number(row.split()[-1])
@@ -284,6 +284,22 @@ def test_the_interval_of_an_amount_is_that_of_least_squares():
     assert all(map(agrees, texts, [fitted.params.SibSp, *fitted.conf_int().loc["SibSp"]]))
     found = run.coefficients.loc[0, ["low", "high", "p_value"]].tolist()
     assert found == pytest.approx([*fitted.conf_int().loc["SibSp"], fitted.pvalues.SibSp])
+
+
+def test_trees_and_blends_are_read_by_their_predictions():
+    title = {"extract": {"name": "Title", "column": "Name", "pattern": r", ([^.]+)\."}}
+    validation = {"folds": 2, "repeats": 1}
+    linear = pipeline.run(
+        titanic(["Sex", "Age", {"words": "Ticket"}, "Title"], prepare=[title], validation=validation)
+    )
+    trees = pipeline.run(titanic(["Sex", "Age", "Pclass"], model={"kind": "trees"}, validation=validation))
+    for run in (trees, pipeline.blend(linear, trees)):
+        page, ask = page_of(run), Asker(run)
+        cards = within("figure", page, 'class="effect"')
+        assert len(cards) >= 3 and not figure(page, "ratios") and "given to the model as missing" in page
+        check_effects(ask, cards)
+    assert not figure(page, "suggestions") and not figure(page, "missing")  # a blend has no config to edit
+    check_words(ask, within("figure", page, 'class="words"')[0])
 
 
 def test_the_sample_stands_for_all_the_rows(request):
