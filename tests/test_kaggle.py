@@ -362,3 +362,10 @@ def test_a_scoring_error_is_reported_and_stored_with_no_score(server, cli, run):
     assert result.status == 1 and "must have 1 rows" in result.err and len(server.submissions) == 1
     stored = json.loads((run.folder / "submitted.json").read_text())
     assert (stored["status"], stored["score"]) == ("error", None)
+
+
+def test_a_blend_is_submitted_like_any_run(server, cli):
+    folds = {"validation.folds": 2, "validation.repeats": 1, "report": False}
+    blend = pipeline.blend(pipeline.run(BEST, folds), pipeline.run(BEST, folds | {"model.l2": 5}))
+    assert cli("submit", "latest", "--yes").status == 0
+    assert list(server.blobs.values()) == [(blend.folder / "submission.csv").read_bytes()]

@@ -113,7 +113,7 @@ def test_the_threshold_is_learned_from_rows_that_the_trees_did_not_learn_from(mo
     assert run.record.train.loss < outcomes.family.loss(z, outcomes.y).mean() < run.record.train.initial_loss
 
 
-@pytest.mark.parametrize("many_rows", [boosting.MANY_ROWS, 100])
+@pytest.mark.parametrize("many_rows", [boosting.MANY_ROWS, 200])
 def test_the_cores_change_nothing(monkeypatch, many_rows):
     monkeypatch.setattr(boosting, "MANY_ROWS", many_rows)
     monkeypatch.setattr(boosting, "MOST_ROUNDS", 10)

@@ -39,6 +39,6 @@ def stopping_parts(outcomes: Outcomes, seed: int) -> list[Ints]:
     parts = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
     if len(parts) < 2:
         return []
-    if rows < boosting.MANY_ROWS:
-        return parts
-    return [min(parts, key=lambda part: abs(len(part) - rows / count))]
+    # More rows need fewer boosters, and leave time for fewer. With groups, some parts may be of an odd size.
+    boosters = min(PARTS, max(1, 2 * boosting.MANY_ROWS // (rows + 1)))
+    return sorted(parts, key=lambda part: abs(len(part) - rows / count))[:boosters]

@@ -12,7 +12,8 @@ from pipeline.parallel import cores, parallel_map
 
 Inputs = Any  # (rows, columns), as a NumPy array or, with words, a SciPy one
 
-MANY_ROWS = 100_000  # from here on one booster is enough, and LightGBM's own threads pay for themselves
+MANY_ROWS = 250_000  # from here on one booster is enough, and LightGBM's own threads pay for themselves
+MANY_PREDICTIONS = 1_000_000  # rows times rounds, from which threads pay for themselves too
 MOST_ROUNDS = 2_000
 CHECK_EVERY = 5  # rounds
 PATIENCE = 30  # rounds without a gain
@@ -60,7 +61,7 @@ class Booster(NamedTuple):
     rounds: int  # at least 1; each has a tree for each output
 
     def predict(self, X: Inputs, **options: bool) -> Floats:
-        threads = cores() if X.shape[0] * self.rounds >= MANY_ROWS * PATIENCE else 1
+        threads = cores() if X.shape[0] * self.rounds >= MANY_PREDICTIONS else 1
         return np.asarray(
             self.model.predict(
                 X, num_iteration=self.rounds, raw_score=True, num_threads=threads, verbosity=-1, **options
@@ -105,7 +106,8 @@ def boost(X: Inputs, categories: list[int], outcomes: Outcomes, parts: list[Ints
     bias, scale = _start(outcomes)
     if not parts or not X.shape[1]:
         return Boosted(Ensemble([], bias, scale), np.arange(rows), bias[..., None] + np.zeros(rows))
-    options = _shared_options(outcomes)
+    has_words = not isinstance(X, np.ndarray)
+    options = _shared_options(outcomes) | (_for_words(rows) if has_words else {})
     # LightGBM holds these in single precision, and its penalty expects weights near 1.
     labels = outcomes.values if family.classes else (outcomes.values - bias) / scale
     weights = None if outcomes.weights is None else outcomes.weights / outcomes.weights.mean()
@@ -117,7 +119,11 @@ def boost(X: Inputs, categories: list[int], outcomes: Outcomes, parts: list[Ints
     def grow(number: int) -> tuple[list[Booster], Floats]:
         stopping = parts[number]
         learning = np.setdiff1d(np.arange(rows), stopping, assume_unique=True)
-        own = options | _style(number, rows) | {"seed": (seed * len(parts) + number) % 2**31}
+        own = (
+            options
+            | ({} if has_words else _style(number, rows))
+            | {"seed": (seed * len(parts) + number) % 2**31}
+        )
         model = library.Booster(own, binned.subset(learning.tolist()))
         model.add_valid(binned.subset(stopping.tolist()), "stopping")
         rounds = _grow_until_no_gain(model)
@@ -154,6 +160,18 @@ def _shared_options(outcomes: Outcomes) -> dict[str, Any]:
         "deterministic": True,
         "force_col_wise": True,
         "verbosity": -1,
+    }
+
+
+def _for_words(rows: int) -> dict[str, Any]:
+    """Each split costs time for every bin of every token, so there are fewer splits, bins and tokens."""
+    return {
+        "learning_rate": 0.2,
+        "num_leaves": 16,
+        "min_data_in_leaf": min(5, 1 + rows // FEW_ROWS),
+        "feature_fraction": 0.3,
+        "min_data_in_bin": min(50, 1 + rows // FEW_ROWS),
+        "feature_pre_filter": True,
     }
 
 
