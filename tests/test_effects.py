@@ -55,6 +55,16 @@ def test_a_text_is_shown_by_its_words(cli):
     assert cli("effects", run.id, "--json").json["effects"] == []
 
 
+def test_a_column_that_cannot_change_by_itself_is_left_out_and_named(cli):
+    days = pd.date_range("2021-01-01", periods=200)
+    rows = {"Month": days.month, "Day": days.day, "x": np.arange(200) % 7, "y": np.arange(200) % 7 > 2}
+    steps = [{"derive": {"When": "date(concat('2021-', Month, '-', Day), '%Y-%m-%d')"}}]
+    run = pipeline.run(config_for(rows, ["When", "x"], prepare=steps))
+    assert set(run.effects().column) == {"x"}
+    assert "changes by itself: Month, Day." in run.report().read_text(encoding="utf-8")
+    assert "Day cannot be changed by itself" in cli("effects", run.id, "Day").err
+
+
 def test_codes_get_no_values_between_them():
     rows = {"code": np.arange(400) % 20 * 1000 + 7, "y": np.arange(400) % 3 == 0}
     assert set(pipeline.run(config_for(rows, [{"onehot": "code"}])).effects("code").value) == set(

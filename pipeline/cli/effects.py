@@ -59,16 +59,20 @@ def effects(run: str, column: str | None, json: bool) -> None:
 
 
 def _show_ranking(asked: "Effects") -> None:
-    from pipeline.inspection.captions import curve_caption, importance_meaning, importance_text
+    from pipeline.inspection.captions import curve_caption, importance_meaning, importance_text, unranked_text
 
     target, rows = asked.model.target, []
     for name, size in list(asked.ranking.items())[:MOST_COLUMNS]:
         through = ", ".join(asked.through(name))
-        effect = f"Through {through}." if through else curve_caption(asked.curve(name), target)[0]
+        captions = [
+            curve_caption(curve, target)[0] for curve in asked.possible_curves([] if through else [name])
+        ]
+        effect = f"Through {through}." if through else "".join(captions)
         rows.append((name, importance_text(target, size), effect))
     table(["column", "moves by", "effect"], rows, "<><")
     more = f" These are the first {len(rows)} of {len(asked.ranking)}." * (len(rows) < len(asked.ranking))
     paragraph(f"Moves by: {importance_meaning(target)}.{more} Name a column to see all its values.")
+    paragraph(unranked_text(asked.unranked))
 
 
 def _show_words(asked: "Effects", column: str) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 from pipeline.arrays import Floats
 from pipeline.data.columns import kind_of, numbers, to_list
 from pipeline.data.target import Target
+from pipeline.errors import listed
 from pipeline.inspection.effects import Curve, outputs_shown
 from pipeline.inspection.wording import amount, percent, value_text
 
@@ -34,6 +35,10 @@ def change_text(target: Target, change: float) -> str:
 def words_meaning(target: Target, output: int) -> str:
     what = subject(target, output)
     return f"Each figure is how much the word adds to {what}, on average, in the rows that have it."
+
+
+def unranked_text(columns: list[str]) -> str:
+    return f"Left out, since a step fails if one changes by itself: {listed(columns)}." if columns else ""
 
 
 def importance_meaning(target: Target) -> str:

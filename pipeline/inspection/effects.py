@@ -4,6 +4,7 @@ The column is set to each value of a grid in a sample of the training rows, the 
 predictions are averaged. So whatever is made from the column changes with it, in any kind of model.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -58,6 +59,11 @@ class Effects:
         """The raw columns, the most important first."""
         return self.probe.importances()
 
+    @property
+    def unranked(self) -> list[str]:
+        """The columns that cannot be changed by themselves."""
+        return [name for name in self.model.columns if name not in self.ranking]
+
     def shown_by(self, column: str) -> list[str]:
         """The column itself; or, if a grid of it would mean nothing, the features made from it.
 
@@ -101,7 +107,12 @@ class Effects:
         if column not in self.lineage.raw:
             probe, values = self._probe_after(column), self._prepared
         grid = grid_for(values[column], self.survey.weights, self._is_code(column), most_levels)
-        predictions = probe.with_each(column, grid.values)
+        try:
+            predictions = probe.with_each(column, grid.values)
+        except InputError as error:
+            raise InputError(
+                f"{column} cannot be changed by itself, since a step then fails: {error}"
+            ) from None
         others = {
             name: bands
             for name, bands in self._bands.items()
@@ -119,7 +130,16 @@ class Effects:
                 shown += self.shown_by(name)
             elif not self.has_words(name):
                 shown.append(name)
-        return [self.curve(name) for name in dict.fromkeys(shown)]
+        distinct = list(dict.fromkeys(shown))
+        return self.possible_curves(distinct) if column is None else [self.curve(name) for name in distinct]
+
+    def possible_curves(self, columns: list[str], most_levels: int = MOST_LEVELS) -> list[Curve]:
+        """Of those columns whose changed rows the steps accept."""
+        curves = []
+        for column in columns:
+            with suppress(InputError):
+                curves.append(self.curve(column, most_levels))
+        return curves
 
     def _named(self, column: str) -> str:
         if name := match_name(column, self.lineage.raw) or match_name(column, self._prepared.columns):

@@ -8,6 +8,7 @@ import pandas as pd
 
 from pipeline.arrays import Floats
 from pipeline.data.columns import pick, stack, take_rows, with_columns
+from pipeline.errors import InputError
 
 PROBE_ROWS = 1_000  # a mean probability is then right to about a point
 SWAPS = 4_000  # for each column that is ranked
@@ -28,19 +29,30 @@ class Probe:
     def importances(self) -> dict[str, float]:
         """For each column, how far the prediction moves on average when a row gets another row's value.
 
-        The largest comes first. For classes, the distance is the probability that changes class."""
-        rows, names = len(self.table), list(self.table.columns)
-        copies = -(-SWAPS // rows)
-        donors = np.random.default_rng(0).choice(rows, copies * rows, p=self.weights / self.weights.sum())
-        unchanged = self.predict(self.table)
+        The largest comes first. A column is left out if a step refuses the changed rows, as it may the 31st
+        of another month."""
+        names, unchanged = list(self.table.columns), self.predict(self.table)
         found: dict[str, float] = {}
         for start in range(0, len(names), RANKED_AT_ONCE):
-            swapped = {name: pick(self.table[name], donors) for name in names[start : start + RANKED_AT_ONCE]}
-            moves = np.abs(self._with_columns(swapped, copies) - unchanged[:, None, None])
-            distances = moves[0] if len(moves) == 1 else moves.sum(axis=0) / 2
-            means = np.average(distances.mean(axis=1), axis=1, weights=self.weights)
-            found |= dict(zip(swapped, means.tolist(), strict=True))
+            found |= self._importances(names[start : start + RANKED_AT_ONCE], unchanged)
         return dict(sorted(found.items(), key=lambda pair: -pair[1]))
+
+    def _importances(self, names: list[str], unchanged: Floats) -> dict[str, float]:
+        rows = len(self.table)
+        copies = -(-SWAPS // rows)
+        donors = np.random.default_rng(0).choice(rows, copies * rows, p=self.weights / self.weights.sum())
+        try:
+            changed = self._with_columns({name: pick(self.table[name], donors) for name in names}, copies)
+        except InputError:
+            each = (self._importances([name], unchanged) for name in names if len(names) > 1)
+            return {name: size for alone in each for name, size in alone.items()}
+        moves = np.abs(changed - unchanged[:, None, None])
+        distances = (
+            moves[0] if len(moves) == 1 else moves.sum(axis=0) / 2
+        )  # the probability that changes class
+        return dict(
+            zip(names, np.average(distances.mean(axis=1), axis=1, weights=self.weights).tolist(), strict=True)
+        )
 
     def _with_columns(self, changes: Mapping[str, pd.Series], copies: int) -> Floats:
         """One change at a time, each to so many copies of the rows: (outputs, changes, copies, rows)."""

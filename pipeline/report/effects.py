@@ -105,7 +105,7 @@ def cards(effects: Effects) -> list[Card]:
         if size
     )
     target = effects.model.target
-    curves = [effects.curve(name, MOST_LEVELS) for name in list(names)[:MOST_CURVES]]
+    curves = effects.possible_curves(list(names)[:MOST_CURVES], MOST_LEVELS)
     drawn = [lines for curve in curves for lines in _lines(curve, target)]
     if not drawn:
         return []

@@ -90,7 +90,7 @@ def _render(run: Run) -> str:
 
 
 def _from_the_data(run: Run, study: Study) -> dict[str, Any]:
-    from pipeline.inspection.captions import importance_meaning, prediction_text
+    from pipeline.inspection.captions import importance_meaning, prediction_text, unranked_text
     from pipeline.inspection.effects import Effects
     from pipeline.inspection.missing import treatments
     from pipeline.inspection.mistakes import Review
@@ -109,7 +109,8 @@ def _from_the_data(run: Run, study: Study) -> dict[str, Any]:
         "probed": len(asked.probe.table),
         "ranking": effects.ranking(asked),
         "importance_meaning": importance_meaning(model.target),
-        "columns_read": len(model.columns),
+        "columns_ranked": len(asked.ranking),
+        "unranked": unranked_text(asked.unranked),
         "curves": effects.cards(asked),
         "words": effects.word_cards(asked),
         "derived": {
@@ -124,7 +125,8 @@ def _from_the_data(run: Run, study: Study) -> dict[str, Any]:
         if review and run.converged and has_config
         else [],  # else, first let it converge
         "prediction_text": lambda value: prediction_text(model.target, value),
-        "mistakes": predictions and rows.mistakes(model, study, predictions, list(asked.ranking)),
+        "mistakes": predictions
+        and rows.mistakes(model, study, predictions, [*asked.ranking, *asked.unranked]),
         "described": min(study.rows, SURVEY_ROWS),
         "description": description,
         "columns": rows.column_cards(description, treatments(model)),
