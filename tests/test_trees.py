@@ -161,6 +161,11 @@ def test_an_edited_model_is_refused_before_lightgbm_sees_it():
         run.file("model.json").write_text(json.dumps(stored))
         with pytest.raises(InputError, match=r"model.json is damaged \(its trees"):
             pipeline.load(run.id).predict(mixed())
+    stored = json.loads(whole)
+    del stored["predictor"]["features"][0]
+    run.file("model.json").write_text(json.dumps(stored))
+    with pytest.raises(InputError, match="do not fit its features"):
+        pipeline.load(run.id).predict(mixed())
 
 
 def test_without_lightgbm_one_line_says_how_to_install_it(cli, monkeypatch):

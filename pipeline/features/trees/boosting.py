@@ -61,6 +61,8 @@ class Booster(NamedTuple):
     rounds: int  # at least 1; each has a tree for each output
 
     def predict(self, X: Inputs, **options: bool) -> Floats:
+        if X.shape[1] != self.model.num_feature():
+            raise ValueError("its trees do not fit its features")
         threads = cores() if X.shape[0] * self.rounds >= MANY_PREDICTIONS else 1
         return np.asarray(
             self.model.predict(

@@ -39,6 +39,7 @@ class Tree(State, frozen=True, omit_defaults=True):
 
 
 class StoredBooster(State, frozen=True):
+    columns: int  # of the matrix that it learned from
     trees: list[Tree]  # round after round, one for each output
     sha256: str  # nobody can check so many numbers by eye
 
@@ -46,13 +47,15 @@ class StoredBooster(State, frozen=True):
 def store_booster(booster: Booster) -> StoredBooster:
     text = booster.model.model_to_string(num_iteration=booster.rounds)
     trees = [_parsed(part) for part in text.partition("\nend of trees")[0].split("\nTree=")[1:]]
-    return StoredBooster(trees, _digest(trees))
+    return StoredBooster(booster.model.num_feature(), trees, _digest(trees))
 
 
 def open_booster(stored: StoredBooster, columns: int, outputs: int) -> Booster:
     """Raises ValueError unless the trees are whole, and fit so many columns and outputs."""
     rounds, left_over = divmod(len(stored.trees), outputs)
-    if not rounds or left_over or not columns or not all(_is_whole(tree, columns) for tree in stored.trees):
+    if not columns or columns != stored.columns:
+        raise ValueError("its trees do not fit its features")
+    if not rounds or left_over or not all(_is_whole(tree, columns) for tree in stored.trees):
         raise ValueError("its trees do not fit together")
     if _digest(stored.trees) != stored.sha256:
         raise ValueError("its trees are not those that the run stored")
