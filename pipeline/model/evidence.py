@@ -25,7 +25,7 @@ PENALTY_RANGE = (1e-4, 1e8)
 ROUNDS = 4  # a fixed number, so that a small change of the data makes a small change of the result
 STEPS_PER_ROUND = 3  # X' W X is the costly part and changes slowly, so it serves more than one step
 MOST_INVERTED = 1500  # columns whose part of H is inverted; for the rest, see `_estimated_variances`
-PULL = 1.0  # each group is given this many imagined weights of the size that is usual in its kind
+PULL = 0.5  # each group is given this many imagined weights of the size that is usual in its kind
 ROWS_PER_THREAD = 2000
 
 
@@ -141,14 +141,19 @@ class _Hessian:
     """H = X' W X + diag(ridge)."""
 
     def __init__(self, problem: GroupedProblem, curvature: Curvature, ridge: Floats) -> None:
-        from scipy.linalg import lapack
+        from scipy.linalg import cholesky, get_lapack_funcs
 
         self.problem, self.curvature, self.ridge = problem, curvature, ridge
         # Rounding can take X' W X just below zero where columns repeat one another.
-        rounding = np.finfo(problem.X.dense.dtype).eps * len(curvature.inverted) * curvature.diagonal
+        rounding = (
+            np.finfo(problem.X.dense.dtype).eps * max(len(curvature.inverted), 100) * curvature.diagonal
+        )
         self.padded_ridge = ridge + rounding + 1e-12
-        factor = np.linalg.cholesky(curvature.gram + np.diag(self.padded_ridge[curvature.inverted]))
-        self.root: Floats = lapack.dtrtri(factor.T)[0].T if len(factor) else factor
+        narrow = curvature.gram.astype(problem.X.dense.dtype, order="F")
+        narrow[np.diag_indices_from(narrow)] += self.padded_ridge[curvature.inverted]
+        factor = cholesky(narrow, lower=True, overwrite_a=True, check_finite=False)
+        invert = get_lapack_funcs("trtri", [factor])
+        self.root: Floats = invert(factor, lower=True, overwrite_c=True)[0] if len(factor) else factor
 
     def solve(self, vector: Floats, z: Floats | None, tolerance: float) -> Floats:
         """H x = vector, by conjugate gradients: with the family's own W at z, or else the shared one."""
@@ -164,9 +169,8 @@ class _Hessian:
 
         def roughly_solved(flat: Floats) -> Floats:
             x = flat.reshape(shape) / (curvature.diagonal + self.padded_ridge)
-            x[..., curvature.inverted] = (
-                flat.reshape(shape)[..., curvature.inverted] @ self.root.T @ self.root
-            )
+            narrow = flat.reshape(shape)[..., curvature.inverted].astype(self.root.dtype)
+            x[..., curvature.inverted] = narrow @ self.root.T @ self.root
             return np.ravel(x)
 
         size = (vector.size, vector.size)

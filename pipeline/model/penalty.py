@@ -13,7 +13,7 @@ from pipeline.model.settings import Settings
 from pipeline.model.solvers.blocked import BlockedObjective
 from pipeline.model.solvers.newton import auto
 
-DOUBLE_PRECISION_CELLS = 1_000_000  # larger matrices are tuned in single precision, which halves the time
+DOUBLE_PRECISION_CELLS = 300_000  # larger matrices are tuned in single precision, which halves the time
 WIDE = 200  # columns in a group, beyond which most are likely to be rare
 SHARES = (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)  # of a wide group's penalty, to be tried in turn
 INNER_FOLDS = 5

@@ -12,9 +12,10 @@ from pipeline.features.terms import Cross, Curve, Named, OneHot, Poly, Surface, 
 from pipeline.selection.columns import FEW_LEVELS
 from pipeline.selection.current import Current, centred, dense
 from pipeline.selection.pool import MOST_LEVELS, Candidate, Pool
-from pipeline.selection.relatives import relatives
+from pipeline.selection.relatives import numbers_as_categories, relatives
 from pipeline.selection.screens import best_cut, best_products
 
+LATE = 1  # the first turn for rates, which would else take up what a cut or a product explains better
 CURVE_SIZE = 12
 FIRST_WEIGHTS = 480  # for all the first curves together; with many numbers each gets fewer
 CROSSED_SIZE = 4  # of a curve or surface within each level of a category
@@ -26,7 +27,7 @@ COMPARED = 10  # numbers, for their ratios and differences
 TOGETHER = 10  # numbers, for all their products at once
 WELL_USED = 0.35  # effective parameters for each weight, above which more weights may help
 CUTS = 100  # how many a column is counted as having
-CUT_REACH = 0.03  # a curve has taken up all of a step but what lies so near it
+CUT_REACHES = (1, 0.03)  # a curve may have taken up all of a step but what lies very near it
 CLEAR_CUT = 6  # chi-squared
 
 
@@ -67,8 +68,9 @@ def propose(
         (_single_columns(pool, current, terms, ranked), 10),
         (_products(pool, current, terms, ranked[:MOST_CROSSED]), 24),
         (_finer(pool, current, terms), 10),
-        (_cuts(pool, current, curved[:MOST_CROSSED]), 5),
-        (relatives(pool, current, terms, ranked), 12),
+        *((_cuts(pool, current, curved[:MOST_CROSSED], reach), 3) for reach in CUT_REACHES),
+        (numbers_as_categories(pool, current, curved), 4),
+        (relatives(pool, current, terms, ranked), 12 if turn >= LATE else 0),
         (_comparisons(pool, current, curved), 6 if turn in (0, 2) else 0),
     ]
     if len(curved) > 2 and turn < 2:  # many weak interactions, none of which would be chosen alone
@@ -134,10 +136,9 @@ def _finer(pool: Pool, current: Current, terms: list[Term]) -> Iterator[Candidat
             yield Candidate(Curve([term.column]), len(terms), replaces=term)
 
 
-def _cuts(pool: Pool, current: Current, names: list[str]) -> Iterator[Candidate]:
-    cuts = {name: best_cut(current, numbers(pool.columns.table[name]), CUT_REACH) for name in names}
-    for name in sorted(cuts, key=lambda name: -cuts[name][0]):
-        statistic, value = cuts[name]
+def _cuts(pool: Pool, current: Current, names: list[str], reach: float) -> Iterator[Candidate]:
+    cuts = [(*best_cut(current, numbers(pool.columns.table[name]), reach), name) for name in names]
+    for statistic, value, name in sorted(cuts, reverse=True):
         if statistic > CLEAR_CUT:
             cut = repr(value).removesuffix(".0")
             spelled = cut.replace(".", "_").replace("-", "minus_")

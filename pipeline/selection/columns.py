@@ -20,6 +20,7 @@ from pipeline.features.prepare import select
 from pipeline.features.steps import Step, Training
 from pipeline.features.steps.derive import Derive
 from pipeline.features.steps.group import Group
+from pipeline.features.terms import OneHot
 from pipeline.starter.cells import Cells
 from pipeline.starter.dated import find_dates
 from pipeline.starter.survey import is_id_name
@@ -96,7 +97,9 @@ class Columns:
         self.own = [name for name in self.own if name not in ids]
         for name in [*self.own, *self.steps]:
             column = self._prepared.ready.table[name]
-            could_be_a_code = name in self.steps or kind_of(column) == "text"
+            could_be_a_code = (
+                name in self.steps or kind_of(column) == "text" or OneHot([name]) in study.config.terms
+            )
             if could_be_a_code and 3 * FEW_LEVELS < column.nunique() < 0.95 * column.count():
                 self._add(Group(self.new_name(f"{name}_size"), [name], scope="all"))
         for name, expression in _sums(table, self.own):

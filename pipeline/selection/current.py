@@ -79,7 +79,8 @@ class Current:
         take up its work, so that of two terms which say the same thing one stays."""
         posterior, inverted = self.posterior, self.posterior.curvature.inverted
         weights = np.atleast_2d(posterior.weights)[:, inverted] / np.sqrt(posterior.dispersion)
-        covariance = posterior.root.T @ posterior.root
+        root = posterior.root.astype(np.float64)
+        covariance = root.T @ root
         penalties = posterior.penalties[self.problem.groups[inverted]]
         narrow = {
             term: places.ravel() for term, places in self.places.items() if np.isin(places, inverted).all()

@@ -36,7 +36,7 @@ class Found(dict[str, Any]):
         comments["features",] = "\n".join(f"Left out {name}: {why}" for name, why in left_out.items())
         comments["validation", "optimistic"] = "these rows chose the features"
         heading = (
-            f"Found by `search`, starting from {start or 'another config'}.\n"
+            f"A linear model found by `search`, starting from {start or 'another config'}.\n"
             "A gain is the log evidence, for each row, that the model would lose without that term."
         )
         self.text = write_config(self, heading, comments)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.features.terms import Term
-from pipeline.selection.candidates import WIDEST, first_terms, propose
+from pipeline.selection.candidates import LATE, WIDEST, first_terms, propose
 from pipeline.selection.current import Start, choose, fit_current
 from pipeline.selection.pool import Pool
 
@@ -71,8 +71,8 @@ def improve(pool: Pool, start: Sequence[Term], clock: Clock) -> Iterator[dict[Te
             added.append(gain)
         else:
             failed.append([each.term for each in proposed if len(each.term.reads) > 1 and not each.replaces])
-        if not added:
+        if not added and turn >= LATE:
             return
         growth = max(1.0, (weights + 100) / (current.problem.X.columns + 100)) ** 2
         clock.require((1 + FITS_TO_SCORE) * growth * seconds)
-        terms, is_last = list(starts), sum(added) < LAST_SHARE * current.loss
+        terms, is_last = list(starts), turn >= LATE and sum(added) < LAST_SHARE * current.loss

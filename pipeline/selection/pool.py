@@ -12,6 +12,7 @@ from pipeline.data.columns import kind_of
 from pipeline.data.names import require_name
 from pipeline.features.feature import Block, Feature, learn_feature
 from pipeline.features.prepare import select
+from pipeline.features.steps.group import Group
 from pipeline.features.steps.target_rate import TargetRate
 from pipeline.features.terms import Curve, Factor, Missing, Named, OneHot, Poly, Term
 from pipeline.selection.columns import Columns
@@ -19,7 +20,7 @@ from pipeline.selection.current import centred, dense
 
 MOST_LEVELS = 200  # for a weight each; a category with more is known by its rate
 MOST_CLASSES = 10  # for a rate each
-SMOOTHING = 3  # of a rate, in rows
+SMOOTHING = 2  # of a rate, in rows
 Key = tuple[str, ...]
 
 
@@ -54,12 +55,14 @@ class Pool:
                     self.factors[Missing([name]).label] = Missing([name])
             elif levels <= MOST_LEVELS:
                 self.factors[name] = OneHot([name]) if is_number else Named([name])
-            if 1 < levels < 0.95 * column.count():
+            if 1 < levels < 0.95 * column.count() and not isinstance(columns.steps.get(name), Group):
                 self.groups[name] = groups
 
     def learned(self, term: Term) -> tuple[Feature, Block]:
         if term not in self._learned:
-            self._learned[term] = learn_feature(term, select(self.columns.table, term.reads))
+            table = self.columns.table
+            is_as_spelled = all(name in table for name in term.reads)
+            self._learned[term] = learn_feature(term, table if is_as_spelled else select(table, term.reads))
         return self._learned[term]
 
     def keep_only(self, terms: Iterable[Term]) -> None:

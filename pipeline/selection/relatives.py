@@ -15,8 +15,16 @@ FEWEST_GROUPS = 12  # fewer are an ordinary category, or the points of a curve
 MOST_PARTS = 4  # columns in a key
 MOST_KEYS, MOST_PARTNERS = 8, 16  # keys that are tried with one more column, and such columns
 SUBGROUPS, SUBGROUP_LEVELS = 2, 6  # categories within which a rate may have its own slope
-CLEAR_AGREEMENT = 2  # standard errors
+CLEAR_AGREEMENT = 2  # standard errors, before equal numbers are taken for a key; categories need only agree
 FINER = 1.05
+
+
+def numbers_as_categories(pool: Pool, current: Current, curved: list[str]) -> Iterator[Candidate]:
+    names = [
+        name for name in curved if name in pool.groups and FEWEST_GROUPS < pool.levels(name) <= MOST_LEVELS
+    ]
+    clear = [name for name in names if shared_outcome(current, pool.groups[name]) > CLEAR_AGREEMENT]
+    yield from (Candidate(OneHot([name]), len(names)) for name in clear)
 
 
 def relatives(pool: Pool, current: Current, terms: list[Term], ranked: list[str]) -> Iterator[Candidate]:
@@ -42,13 +50,11 @@ def relatives(pool: Pool, current: Current, terms: list[Term], ranked: list[str]
     categories = [name for name in ranked if name in pool.groups and not pool.is_curved(name)]
     subgroups = [pool.factors[name] for name in categories if pool.levels(name) <= SUBGROUP_LEVELS]
     for key in sorted(agreement, key=lambda key: -agreement[key]):
-        if agreement[key] < CLEAR_AGREEMENT:
-            return
+        if agreement[key] <= (CLEAR_AGREEMENT if any(map(pool.is_curved, key)) else 0):
+            continue
         among = len(singles if len(key) == 1 else agreement)
-        if len(key) == 1 and pool.levels(*key) <= MOST_LEVELS:
-            if pool.is_curved(*key):  # a number that acts as a category
-                yield Candidate(OneHot(list(key)), among)
-        elif key not in in_use and pool.can_rate(_groups(pool, key)):
+        is_small = len(key) == 1 and pool.levels(*key) <= MOST_LEVELS  # it can have a weight for each level
+        if not is_small and key not in in_use and pool.can_rate(_groups(pool, key)):
             yield Candidate(pool.rate(key), among)
             yield from (
                 Candidate(Cross([subgroup, pool.rate(key)]), among) for subgroup in subgroups[:SUBGROUPS]

@@ -7,6 +7,7 @@ waves as good for a long-tailed amount as for its logarithm.
 import math
 from collections.abc import Sequence
 from functools import cache
+from operator import itemgetter
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -174,18 +175,20 @@ class Surfaces(Surface, frozen=True):
 
 @cache
 def _smoothest(most_waves: tuple[int, ...], fewest_columns: int, size: int) -> list[Product]:
-    """The products of at most one wave from each column, in order of roughness."""
-
-    def roughness(product: Product) -> float:
-        return math.prod(1.5 * k for _, k in product)  # one more column counts for less than twice the k
-
-    products: list[Product] = [()]
+    """The products of at most one wave from each column, in order of roughness: the product of their k,
+    each times 1.5, so that one more column counts for less than twice the detail."""
+    products: list[tuple[float, Product]] = [(1.0, ())]
     for at, most in enumerate(most_waves):
         # Wave k comes after k - 1 lower ones, so only the smoothest products can afford it.
-        longer = [(*old, (at, k)) for k in range(1, most + 1) for old in products[: 2 * size // k + at + 1]]
+        longer = [
+            (roughness * 1.5 * k, (*product, (at, k)))
+            for k in range(1, most + 1)
+            for roughness, product in products[: 2 * size // k + at + 1]
+        ]
         short_of = fewest_columns - (len(most_waves) - 1 - at)
-        products = sorted((each for each in products + longer if len(each) >= short_of), key=roughness)
-    return products[:size]
+        products = sorted((each for each in products + longer if len(each[1]) >= short_of), key=itemgetter(0))
+        del products[2 * size + len(most_waves) :]
+    return [product for _, product in products[:size]]
 
 
 def _ordered(column: pd.Series) -> Floats:
