@@ -12,7 +12,8 @@ from pipeline.runs.run import Run
 # The ratio at the end of a log axis, and the one at its half-way tick. Beyond the last, dots sit at the end.
 RATIO_TICKS = [(1.1, 1.05), (1.25, 1.1), (1.5, 1.2), (2, 1.5), (4, 2), (10, 3), (25, 5), (100, 10)]
 STEP_CELLS = 20_000  # a solver's step has a fixed cost like that of so many cells of the matrix
-CHEAP_CELLS = 5e7  # about half a second of fitting
+REFIT_CELLS = 300_000  # and learning one of the config's steps again in a fold, that of so many
+CHEAP_CELLS = 4e7  # about half a second
 
 
 def ratio_axis(ratios: Ratios) -> Axis:
@@ -30,6 +31,7 @@ def worth_if_cheap(run: Run, study: Study) -> list[Ablation]:
     if not isinstance(run.model.predictor, Linear) or not run.record.scores or run.config.model.l2 == "auto":
         return []
     findings, scores = run.findings, run.record.scores
-    fits = (len(run.config.terms) + 1) * scores.folds * scores.repeats
-    cells = study.rows * len(findings.terms) * len(findings.values) + STEP_CELLS
-    return ablate(study) if fits * len(findings.losses) * cells <= CHEAP_CELLS else []
+    solver_steps = (len(run.config.terms) + 1) * len(findings.losses)
+    fitting = solver_steps * (study.rows * len(findings.terms) * len(findings.values) + STEP_CELLS)
+    preparing = REFIT_CELLS * sum(applied.varies for applied in study.prepared.applied)
+    return ablate(study) if scores.folds * scores.repeats * (fitting + preparing) <= CHEAP_CELLS else []
