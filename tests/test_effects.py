@@ -65,6 +65,18 @@ def test_a_column_that_cannot_change_by_itself_is_left_out_and_named(cli):
     assert "Day cannot be changed by itself" in cli("effects", run.id, "Day").err
 
 
+def test_text_that_is_read_as_a_number_or_a_date_gets_a_line(cli):
+    at = np.arange(200)
+    days = pd.date_range("2021-01-01", periods=200).strftime("%Y-%m-%d")
+    rows = {"price": [f"${10 * (each % 12)}" for each in at], "when": days, "y": at % 12 + at / 20 > 10}
+    steps = [{"derive": {"price": "number(price)", "day": "date(when)"}}]
+    run = pipeline.run(config_for(rows, ["price", "day"], prepare=steps))
+    found = run.effects("price")
+    assert found.value.tolist() == list(range(0, 120, 10))
+    assert found.prediction[3] == pytest.approx(run.predict(rows | {"price": "$30"}, True).iloc[:, -1].mean())
+    assert "as day goes from 2021-01-02 to 2021-07-17" in " ".join(cli("effects", run.id, "when").out.split())
+
+
 def test_codes_get_no_values_between_them():
     rows = {"code": np.arange(400) % 20 * 1000 + 7, "y": np.arange(400) % 3 == 0}
     assert set(pipeline.run(config_for(rows, [{"onehot": "code"}])).effects("code").value) == set(

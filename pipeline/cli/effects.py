@@ -89,15 +89,14 @@ def _show_words(asked: "Effects", column: str) -> None:
 def _show_curve(curve: "Curve", asked: "Effects") -> None:
     from pipeline.data.columns import to_list
     from pipeline.inspection.captions import by_movement, curve_caption, prediction_text, split_caption
-    from pipeline.inspection.wording import value_text
 
     target = asked.model.target
-    if curve.column not in asked.lineage.raw:
-        paragraph(f"{curve.column} is made by {asked.lineage[curve.column].definition}")
+    if curve.definition:
+        paragraph(f"{curve.column} is made by {curve.definition}")
     outputs = sorted(by_movement(curve, target)[:MOST_CLASSES])
     header = [f"P({target.classes[output]})" for output in outputs] if target.classes else [target.name]
     rows = [
-        (value_text(value), *(prediction_text(target, prediction) for prediction in predictions))
+        (curve.written(value), *(prediction_text(target, prediction) for prediction in predictions))
         for value, predictions in zip(to_list(curve.grid.values), curve.predictions[outputs].T, strict=True)
     ]
     table([curve.column, *header], rows, "<" + ">" * len(header))

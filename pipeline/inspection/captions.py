@@ -7,7 +7,7 @@ from pipeline.data.columns import kind_of, numbers, to_list
 from pipeline.data.target import Target
 from pipeline.errors import listed
 from pipeline.inspection.effects import Curve, outputs_shown
-from pipeline.inspection.wording import amount, percent, value_text
+from pipeline.inspection.wording import amount, percent
 
 WOBBLE = 0.1  # a curve that turns back by less than this share of its range is still said to rise or fall
 MOST_OF_IT, EARLY = 0.75, 0.4  # a line that makes that much of its move in that much of its range is bent
@@ -122,4 +122,4 @@ def _nearly_there(curve: Curve, predictions: Floats) -> int | None:
 
 
 def _value(curve: Curve, at: int) -> str:
-    return value_text(to_list(curve.grid.values)[at])
+    return curve.written(to_list(curve.grid.values)[at])

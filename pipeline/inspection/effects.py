@@ -4,6 +4,7 @@ The column is set to each value of a grid in a sample of the training rows, the 
 predictions are averaged. So whatever is made from the column changes with it, in any kind of model.
 """
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -17,14 +18,17 @@ from pipeline.data.columns import kind_of, pick, table_of, to_list
 from pipeline.data.names import match_name
 from pipeline.errors import InputError, listed, quoted, suggest
 from pipeline.features.prepare import apply_steps
+from pipeline.features.steps.bin import Bin
+from pipeline.features.steps.derive import Derive
 from pipeline.features.terms import OneHot
 from pipeline.features.terms.words import Words
 from pipeline.inspection.bands import Band, banding
-from pipeline.inspection.grid import MOST_LEVELS, Grid, grid_for, is_open_ended
+from pipeline.inspection.grid import FEW_NUMBERS, MOST_LEVELS, Grid, grid_for, is_open_ended
 from pipeline.inspection.interaction import Split, strongest_split
 from pipeline.inspection.lineage import Lineage
 from pipeline.inspection.probe import PROBE_ROWS, Probe
 from pipeline.inspection.sample import SURVEY_ROWS, sample_of
+from pipeline.inspection.wording import value_text
 from pipeline.inspection.words import WordEffect, WordList, measure, strongest_words
 from pipeline.runs.model import Model
 from pipeline.runs.run import Run
@@ -38,6 +42,17 @@ class Curve(NamedTuple):
     grid: Grid
     predictions: Floats  # (outputs, values): each class's mean probability, or the mean amount
     split: Split | None
+    definition: str  # how the steps made it; none if its values are those of the file
+
+    @property
+    def is_date(self) -> bool:
+        """Then its values are days since 1970."""
+        return bool(re.fullmatch(r"(try_)?date\([^()]*\)", self.definition))
+
+    def written(self, value: Any) -> str:
+        if self.is_date and value is not None:
+            return str(np.datetime64(round(value), "D"))
+        return value_text(value)
 
 
 class Effects:
@@ -73,11 +88,11 @@ class Effects:
         made = [
             name for name in read if name not in self.lineage.raw and column in self.lineage[name].sources
         ]
-        # What is made from one other of them alone, such as its bands, is already in that one's curve.
-        made = [name for name in made if not any(self._is_made_from_only(name, other) for other in made)]
+        # The bands of one of them are already in its curve.
+        made = [name for name in made if not any(self._bins(name, other) for other in made)]
         is_label = kind_of(self.survey.table[column]) == "text" or self._is_code(column)
         is_open = is_label and is_open_ended(self.survey.table[column], self.survey.weights)
-        if self.has_words(column) or (made and is_open):
+        if self.has_words(column) or (made and is_open) or self._is_text_for_numbers(column, made):
             return [column, *made] if column in read else made
         return [column]
 
@@ -104,7 +119,8 @@ class Effects:
 
     def curve(self, column: str, most_levels: int = MOST_LEVELS) -> Curve:
         probe, values = self.probe, self.survey.table
-        if column not in self.lineage.raw:
+        is_made = column not in self.lineage.raw or self._is_text_for_numbers(column, [column])
+        if is_made:
             probe, values = self._probe_after(column), self._prepared
         grid = grid_for(values[column], self.survey.weights, self._is_code(column), most_levels)
         try:
@@ -119,7 +135,8 @@ class Effects:
             if not (self.lineage.depends(name, column) or self.lineage.depends(column, name))
         }
         split = strongest_split(predictions, self._logits(predictions), probe.weights, others)
-        return Curve(column, grid, np.average(predictions, axis=-1, weights=probe.weights), split)
+        means = np.average(predictions, axis=-1, weights=probe.weights)
+        return Curve(column, grid, means, split, self.lineage[column].definition if is_made else "")
 
     def curves(self, column: str | None = None) -> list[Curve]:
         """Of one column, raw or made, or else of every raw column in the order of the ranking."""
@@ -151,8 +168,19 @@ class Effects:
             )
         raise InputError(f"no column {quoted(column)}. {suggest(column, self._prepared.columns)}")
 
-    def _is_made_from_only(self, name: str, other: str) -> bool:
-        return self.lineage[name].ancestors == {other, *self.lineage[other].ancestors} and name != other
+    def _bins(self, name: str, other: str) -> bool:
+        steps = self.lineage[name].steps
+        return name != other and isinstance(steps[0], Bin) and self.lineage.name_of(steps[0].column) == other
+
+    def _is_text_for_numbers(self, column: str, made: list[str]) -> bool:
+        """Such as "3 years" or "$1,200": many levels, which a formula turns into a number."""
+        text = self.survey.table[column]
+        if kind_of(text) != "text" or len(text.cat.categories) <= FEW_NUMBERS:
+            return False
+        derived = (
+            name for name in made if any(isinstance(step, Derive) for step in self.lineage[name].steps)
+        )
+        return any(kind_of(self._prepared[name]) == "number" for name in derived)
 
     def _is_code(self, column: str) -> bool:
         """Whether the model only ever asks which value it is, and never how large."""

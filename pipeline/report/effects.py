@@ -20,7 +20,7 @@ from pipeline.inspection.captions import (
     words_meaning,
 )
 from pipeline.inspection.effects import Curve, Effects
-from pipeline.inspection.wording import percent, value_text
+from pipeline.inspection.wording import percent
 from pipeline.inspection.words import WordEffect
 from pipeline.report.canvas import (
     PALETTE,
@@ -157,7 +157,7 @@ def _card(lines: _Lines, effects: Effects, axis: Axis) -> Card:
     subtitle = lines.subtitle.removeprefix("the ")
     return Card(
         column,
-        "" if column in effects.lineage.raw else effects.lineage[column].definition,
+        lines.curve.definition,
         subtitle,
         lines.series if len(lines.series) > 1 else (),
         " ".join(lines.caption),
@@ -171,7 +171,8 @@ def _card(lines: _Lines, effects: Effects, axis: Axis) -> Card:
 def _line_chart(lines: _Lines, y: Axis, y_label: str) -> Chart:
     grid = lines.curve.grid
     x = numbers(grid.values)[: grid.points]
-    axes = new_axes(axis_for(grid.edges[0], grid.edges[-1], whole=not (x % 1).any()), y)
+    written = lines.curve.written if lines.curve.is_date else None
+    axes = new_axes(axis_for(grid.edges[0], grid.edges[-1], written, whole=not (x % 1).any()), y)
     heights = y.low + (y.high - y.low) * HISTOGRAM_HEIGHT * grid.shares / grid.shares.max()
     axes.stairs(
         heights, grid.edges, baseline=y.low, fill=True, color=PALETTE["faint"], alpha=0.5, linewidth=0
@@ -185,7 +186,7 @@ def _levels(lines: _Lines, axis: Axis, target: Target) -> list[Level]:
     grid = lines.curve.grid
     return [
         Level(
-            value_text(value),
+            lines.curve.written(value),
             percent(share),
             [
                 (series.colour, axis.place(prediction), prediction_text(target, prediction))
