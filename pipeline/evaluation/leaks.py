@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pipeline.arrays import Ints
+from pipeline.arrays import Floats, Ints
 from pipeline.data.columns import kind_of, numbers, pick
 from pipeline.features.keys import distinct_rows
 from pipeline.model.outcomes import Outcomes
@@ -13,7 +13,9 @@ SLIPS = 0.02  # of the errors that the commonest class would make, a copy may st
 FEWEST_ROWS = 10
 MOST_LEVELS = 30
 ROWS_PER_LEVEL = 50  # with fewer, each level of many can be of one class by chance
-RANK_CORRELATION = 0.995  # a diamond's weight and price have 0.98
+FEWEST_AMOUNTS = 50  # fewer rows can keep their order through a little noise
+NEARBY_GAPS = 41  # enough for a steady median
+WIDE_GAP = 5  # times the median of those nearby: about 3% of the gaps between random values are wider
 
 
 def find_leaks(table: pd.DataFrame, outcomes: Outcomes) -> dict[str, str]:
@@ -63,9 +65,31 @@ def _tells(groups: Ints, labels: Ints) -> bool:
 
 def _of_amounts(column: pd.Series, outcomes: Outcomes) -> str | None:
     present = column.notna().to_numpy()
-    if kind_of(column) == "text" or present.sum() < 3 * FEWEST_ROWS:
+    if kind_of(column) == "text" or present.sum() < FEWEST_AMOUNTS:
         return None
-    ranks = pd.DataFrame({"x": numbers(column)[present], "y": outcomes.values[present]}).rank()
-    if ranks.nunique().min() > 1 and abs(ranks["x"].corr(ranks["y"])) >= RANK_CORRELATION:
+    values, amounts = numbers(column)[present], outcomes.values[present]
+    if np.unique(values, return_counts=True)[1].max() > len(values) - 2 * FEWEST_ROWS:
+        return None  # it marks a few rows, which may well be the highest
+    if _rises_with(values, amounts) or _rises_with(-values, amounts):
         return "it rises or falls exactly with the target, and would leak the answer."
     return None
+
+
+def _rises_with(values: Floats, amounts: Floats) -> bool:
+    """Whether the values are a rounded or transformed copy of the amounts, but for a few slips.
+
+    A high correlation does not show that. But a copy keeps the order even of neighbouring amounts, and the
+    least noise swaps those.
+    """
+    order = np.lexsort((values, amounts))
+    gaps, steps = np.diff(amounts[order]), np.diff(values[order])
+    # Rounding makes ties in one of the two. Neither is a copy of the other if both have ties of their own.
+    ties = min(np.sum((gaps == 0) & (steps != 0)), np.sum((gaps != 0) & (steps == 0)))
+    gaps, steps = gaps[gaps > 0], steps[gaps > 0]
+    rises = steps > 0
+    if not rises.any() or (steps < 0).sum() + ties > SLIPS * rises.sum():
+        return False
+    # A strong cause with few levels keeps the order too. It parts the amounts into clusters, whereas
+    # rounding cuts between amounts that are as close as any.
+    nearby = pd.Series(gaps).rolling(NEARBY_GAPS, min_periods=1, center=True).median().to_numpy()
+    return bool(np.median((gaps / nearby)[rises]) < WIDE_GAP)
