@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from pipeline.arrays import Floats
 from pipeline.config.settings import Config
 from pipeline.data.target import Target
-from pipeline.errors import InputError, blame, listed
+from pipeline.errors import InputError, blame, listed, quoted
 from pipeline.evaluation.folds import assign_folds
 from pipeline.metrics.decision import Rule, learn_rule
 from pipeline.model.fit import Fit, fit
@@ -40,6 +40,13 @@ def check_rule(config: Config, target: Target) -> None:
             raise InputError(
                 f"{metric.name} needs classes in an order, but these are words: {listed(target.classes)}. "
                 "Write them as numbers in the training file, such as 0, 1 and 2."
+            )
+    spaced = [label for label in config.submission.labels or target.classes if " " in label]
+    if spaced and metric.top > 1 and config.data.test and config.submission.output != "probability":
+        with blame("validation", "metric"):
+            raise InputError(
+                f"{metric.name} parts a row's labels by spaces, so {quoted(spaced[0])} would be split. "
+                "Spell the labels without spaces, as the competition does, in submission.labels."
             )
 
 
