@@ -14,3 +14,10 @@ def test_ranked_labels_must_have_no_spaces():
         pipeline.run(config)
     run = pipeline.run(config, "submission.labels=[Fair, Good, Very_Good]")
     assert list(run.submission.y) == ["Very_Good Good"]
+
+
+@pytest.mark.parametrize("characters", [1, True])
+def test_runs_of_characters_are_never_asked_for_in_vain(characters):
+    words = {"words": {"column": "text", "characters": characters}}
+    with pytest.raises(InputError, match="characters"):
+        pipeline.run(config_for({"text": ["so good", "so bad"] * 3, "y": [1, 0] * 3}, [words]))

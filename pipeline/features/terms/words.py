@@ -6,9 +6,10 @@ from msgspec import Meta
 
 from pipeline import limits
 from pipeline.data.columns import as_text, codes_of, number_column, numbers, pick, to_list
+from pipeline.errors import InputError
 from pipeline.features.keys import find
 from pipeline.features.terms.term import Factor, Numbers
-from pipeline.features.tokens import Tokens, tokens_of
+from pipeline.features.tokens import SHORTEST_RUN, Tokens, tokens_of
 from pipeline.options import State, doc
 
 
@@ -35,6 +36,10 @@ class Words(Factor, frozen=True):
         doc("Also count runs of 2 up to so many characters within words, which survive misspelling. Try 5."),
     ] = 0
     min_count: Annotated[int, Meta(ge=1), doc("Leave out the tokens that fewer training rows have.")] = 2
+
+    def __post_init__(self) -> None:
+        if 0 < self.characters < SHORTEST_RUN:
+            raise InputError(f"characters is the longest run to count, from {SHORTEST_RUN} up. Try 5.")
 
     def learn(self, table: pd.DataFrame) -> Vocabulary:
         tokens, counts = self._counts(table)
