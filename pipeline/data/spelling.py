@@ -1,5 +1,6 @@
 """Correct a stray `Male` among `male`s, while codes such as `aB` and `Ab` stay apart."""
 
+import re
 import unicodedata
 from collections import defaultdict
 
@@ -10,6 +11,7 @@ from pipeline.data.columns import codes_of, level_counts, levels_of, map_levels,
 
 MOST_LEVELS = 10_000
 RARE = 0.05
+BIN = re.compile(r"[(\[]-?[\d.]+, -?[\d.]+[)\]]")
 
 
 def cleaned(text: pd.Series) -> pd.Series:
@@ -23,6 +25,8 @@ def cleaned(text: pd.Series) -> pd.Series:
 
 def plain_spelling(text: str) -> str:
     plain = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+    if BIN.fullmatch(plain):  # beside a missing value, pandas turns the bin (0, 30] into (0.0, 30.0]
+        return re.sub(r"\.0\b", "", plain)
     return plain[:-2] if plain.endswith(".0") and plain[:-2].isdigit() else plain  # as pandas writes a code
 
 
