@@ -19,3 +19,10 @@ def test_dicts_are_predicted_as_their_frame_is():
     rows = ROWS.assign(bin=pd.cut(ROWS.x, [5, 20, 35]), ratio=ROWS.x / 8, odd=ROWS.x % 2 == 1)
     run = pipeline.run(CONFIG | {"features": ["bin", "ratio", "odd"]}, train=rows)
     pd.testing.assert_frame_equal(run.predict(rows.to_dict("records"), True), run.predict(rows, True))
+
+
+def test_unused_columns_that_parquet_cannot_hold():
+    broken = pd.Series(["\ud800"] * 40, dtype=object)
+    rows = ROWS.assign(long=np.longdouble(1), huge=10**30, broken=broken)
+    rows.index = pd.MultiIndex.from_arrays([ROWS.x, ROWS.x], names=["key", "key"])
+    assert pipeline.run(CONFIG, train=rows).validation == pipeline.run(CONFIG, train=ROWS).validation

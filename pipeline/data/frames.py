@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from pipeline.data.columns import STRINGS
+from pipeline.data.columns import STRINGS, to_list
 from pipeline.data.sheet import Sheet, spelled
 from pipeline.data.types import read_text
 from pipeline.errors import InputError
@@ -16,8 +17,12 @@ NOTES = "logit-pipeline"  # the key in a saved frame's `attrs`, for what Parquet
 def sheet_from_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> Sheet:
     """Every row stays, so that the results line up with the frame's. A named index counts as a column."""
     notes = frame.attrs.get(NOTES, {})
-    named = [level for level in frame.index.names if level is not None and level not in frame.columns]
-    cells = (frame.reset_index(named) if named else frame).reset_index(drop=True)
+    cells = frame.reset_index(drop=True)
+    is_named = [level is not None and level not in frame.columns for level in frame.index.names]
+    if any(is_named):
+        levels = frame.index.set_names(range(len(is_named))).to_frame(index=False)  # names may repeat
+        named = levels.set_axis(list(frame.index.names), axis="columns").loc[:, is_named]
+        cells = pd.concat([named, cells], axis="columns")
     cells.attrs = {}
     cells.columns = _distinct([str(heading).strip() for heading in cells.columns])
     cells = cells.astype(dict.fromkeys(notes.get("categoricals", []), "category"))
@@ -55,14 +60,16 @@ def _values(column: pd.Series) -> pd.Series:
 
 
 def _storable(column: pd.Series) -> pd.Series:
-    """Numbers and flags as they are, and anything else as the text that it would be read as."""
-    column = _values(column)
-    if column.dtype.kind in "biuf":
-        return column
+    """Numbers, flags, timestamps and strings as they are; the rest as the text that it would be read as."""
     try:
-        return read_text(column).astype(STRINGS)
-    except InputError:  # lists, say, which are of use only as text
-        return pd.Series([spelled(value) for value in column], dtype=STRINGS)
+        values = _values(column)
+        if values.dtype.kind in "biufM":
+            pa.array(values)  # refuses a type that Parquet lacks
+            return values
+        is_text = pd.api.types.infer_dtype(values) == "string"
+        return (values if is_text else read_text(values)).astype(STRINGS)
+    except (InputError, OverflowError, UnicodeError, pa.ArrowException):  # lists, say, or 10**30
+        return pd.Series([spelled(value) for value in to_list(column)], dtype=STRINGS)
 
 
 def _distinct(names: list[str]) -> pd.Index:
