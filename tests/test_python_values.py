@@ -26,3 +26,25 @@ def test_unused_columns_that_parquet_cannot_hold():
     rows = ROWS.assign(long=np.longdouble(1), huge=10**30, broken=broken)
     rows.index = pd.MultiIndex.from_arrays([ROWS.x, ROWS.x], names=["key", "key"])
     assert pipeline.run(CONFIG, train=rows).validation == pipeline.run(CONFIG, train=ROWS).validation
+
+
+DAYS = pd.date_range("2020-03-01", periods=40)
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [DAYS, DAYS.tz_localize("Europe/Paris"), ROWS.id + 2**62, ROWS.id.astype("uint64") + np.uint64(2**63)],
+    ids=["days", "zoned", "int64", "uint64"],
+)
+def test_dates_and_long_numbers_merge_as_ids(ids):
+    rows = ROWS.assign(id=ids)
+    run = pipeline.run(CONFIG, train=rows, test=rows.drop(columns="y"))
+    for result in run.out_of_fold, run.submission:
+        assert result.merge(rows, on="id").x.tolist() == rows.x.tolist()
+
+
+def test_labels_come_back_with_their_spaces():
+    rows = ROWS.assign(y=ROWS.y.map({0: " <=50K", 1: " >50K"}))
+    run = pipeline.load(pipeline.run(CONFIG, train=rows).id)
+    assert run.out_of_fold.y.tolist() == rows.y.tolist()
+    assert (run.predict(rows).y == rows.y).mean() == 38 / 40

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pipeline.arrays import Ints
 from pipeline.data.cases import find_cases
 from pipeline.data.columns import Kind, pick, table_of, take_rows
-from pipeline.data.frames import holds_strings
+from pipeline.data.frames import holds_strings, holds_timestamps
 from pipeline.data.ids import read_ids
 from pipeline.data.labels import read_amounts, read_labels, read_weights
 from pipeline.data.layout import Expected
@@ -54,9 +54,10 @@ class Schema(State, frozen=True):
     types: dict[str, ColumnType]
     columns: list[str] | None
     decimal: Decimal | None
-    strings: list[
-        str
-    ] = []  # of the target and the id, those that came typed as text, even if they are digits
+    # What a typed table had, so that results can be given back in its terms.
+    strings: list[str] = []  # of the target and the id, those that were text, even if they are digits
+    timestamps: list[str] = []  # and those that were timestamps
+    labels: list[str] = []  # each class as its cells spell it, spaces and all, if they are text
 
     @property
     def expected(self) -> Expected:
@@ -128,10 +129,12 @@ def from_sheets(
     columns = read_columns(sheet, kinds, data.decimal, test_sheet)
     types = {name: columns[name].type for name in headings(needed)}
     special = _special(data)
-    strings = [
-        name for name in special if (found := match_name(name, sheet.header)) and holds_strings(sheet, found)
-    ]
-    schema = Schema(target, data.id, types, data.columns, data.decimal, strings)
+    present = {name: found for name in special if (found := match_name(name, sheet.header))}
+    strings = [name for name, heading in present.items() if holds_strings(sheet, heading)]
+    timestamps = [name for name, heading in present.items() if holds_timestamps(sheet, heading)]
+    has_text_labels = target.classes and data.target in strings
+    labels = _commonest_spellings(sheet.cells[target_heading], outcomes) if has_text_labels else []
+    schema = Schema(target, data.id, types, data.columns, data.decimal, strings, timestamps, labels)
     cases = find_cases(sheet, special, outcomes)
     train = _rows(sheet, schema, columns, everything).take(cases.rows)
     outcomes, notes = cases.outcomes, [*notes, *cases.notes]
@@ -143,6 +146,10 @@ def from_sheets(
             test_sheet.name_of(data.id)
     test = schema.read(test_sheet, everything)
     return Dataset(schema, train, outcomes, test, {}, (*notes, *train.notes, *test.notes))
+
+
+def _commonest_spellings(cells: pd.Series, outcomes: Outcomes) -> list[str]:
+    return [str(of_class.mode().iloc[0]) for _, of_class in cells.groupby(outcomes.values)]
 
 
 def _special(data: DataSettings) -> list[str]:

@@ -51,6 +51,10 @@ def holds_strings(sheet: Sheet, heading: str) -> bool:
     return sheet.typed and pd.api.types.infer_dtype(_values(sheet.cells[heading])) == "string"
 
 
+def holds_timestamps(sheet: Sheet, heading: str) -> bool:
+    return sheet.typed and _values(sheet.cells[heading]).dtype.kind == "M"
+
+
 def _values(column: pd.Series) -> pd.Series:
     if isinstance(column.dtype, pd.CategoricalDtype) and isinstance(column.cat.categories, pd.IntervalIndex):
         return column  # as objects, their whole edges would become floats wherever one is missing

@@ -1,5 +1,6 @@
 """A run's results as DataFrames."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -61,10 +62,10 @@ def submission(path: Path, schema: Schema) -> pd.DataFrame:
     id_heading = schema.id and (match_name(schema.id, table.columns) or table.columns[0])
     for heading in table.columns:
         values = table[heading]
-        if heading == id_heading:
-            table[heading] = _typed(values, schema.id in schema.strings)
+        if schema.id and heading == id_heading:
+            table[heading] = _as_given(values, schema.id, schema)
         elif schema.target.classes and values.isin(schema.target.classes).all():
-            table[heading] = _labels(values, schema)
+            table[heading] = _labels(values, schema, schema.target.classes)  # as the file spells them
         else:  # probabilities, amounts, or labels as the sample spells them
             table[heading] = _typed(values, False)
     return table
@@ -87,17 +88,29 @@ def for_python(table: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     """With ids and labels in the types that the user has them in, and other text as pandas' own strings."""
     new = {name: _typed(table[name], True) for name in table.select_dtypes(["category", "string"]).columns}
     if schema.id and (heading := match_name(schema.id, new)):
-        new[heading] = _typed(table[heading], schema.id in schema.strings)
+        new[heading] = _as_given(table[heading], schema.id, schema)
     if schema.target.name in new:
-        new[schema.target.name] = _labels(table[schema.target.name], schema)
+        new[schema.target.name] = _labels(
+            table[schema.target.name], schema, schema.labels or schema.target.classes
+        )
     return with_columns(table, new)
 
 
-def _labels(column: pd.Series, schema: Schema) -> pd.Series:
+def _labels(column: pd.Series, schema: Schema, spellings: list[str]) -> pd.Series:
     """All the classes decide the type, not just those in these rows."""
     classes = pd.Index(schema.target.classes)
-    typed = _typed(pd.Series(classes), schema.target.name in schema.strings)
+    typed = _as_given(pd.Series(spellings), schema.target.name, schema)
     return typed.take(classes.get_indexer(pd.Index(column.astype(object)))).reset_index(drop=True)
+
+
+def _as_given(column: pd.Series, name: str, schema: Schema) -> pd.Series:
+    """Ids or labels, in the type that the training table had them in."""
+    if name in schema.timestamps:
+        strings = column.astype(STRINGS)
+        has_zone = bool(matches(strings, r":.*[+-]\d\d:\d\d$").any())
+        with suppress(ValueError):  # another table's ids may be of another type
+            return pd.to_datetime(strings, format="ISO8601", utc=has_zone)
+    return _typed(column, name in schema.strings)
 
 
 def _typed(column: pd.Series, is_text: bool) -> pd.Series:
@@ -105,8 +118,10 @@ def _typed(column: pd.Series, is_text: bool) -> pd.Series:
     strings = column.astype(STRINGS)
     if not is_text and matches(strings, "^(true|false)$").all():
         return pd.Series(matches(strings, "^true$"))
-    if not is_text and matches(strings, r"^-?(0|[1-9]\d{0,17})$").all():
-        return strings.astype(np.int64)
+    if not is_text and matches(strings, r"^-?(0|[1-9]\d{0,19})$").all():
+        for integers in (np.int64, np.uint64):
+            with suppress(OverflowError, ValueError):
+                return strings.astype(integers)
     if not is_text and matches(strings, r"^-?(0|[1-9]\d{0,14})(\.\d+)?(e[+-]?\d+)?$").all():
         return strings.astype(np.float64)
     return pd.Series(to_list(column))
