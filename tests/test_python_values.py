@@ -48,3 +48,8 @@ def test_labels_come_back_with_their_spaces():
     run = pipeline.load(pipeline.run(CONFIG, train=rows).id)
     assert run.out_of_fold.y.tolist() == rows.y.tolist()
     assert (run.predict(rows).y == rows.y).mean() == 38 / 40
+
+
+def test_an_id_taken_from_a_row_of_floats_is_explained():
+    run = pipeline.run(CONFIG, train=ROWS)
+    assert run.explain(np.float64(7)).equals(run.explain(7))

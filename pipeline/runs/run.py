@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from pipeline.config.check import check
 from pipeline.config.settings import Config
 from pipeline.data.predictions import Predictions
+from pipeline.data.sheet import spelled
 from pipeline.errors import InputError
 from pipeline.evaluation.study import Study, load_data, prepare_study
 from pipeline.model.family import family_for
@@ -227,7 +228,7 @@ class Run:
         return found.set_axis(given.index)
 
     def explanation(self, row_id: object) -> Explanation:
-        return explain(self.model, self.study, str(row_id))
+        return explain(self.model, self.study, spelled(row_id) or "")
 
     def explain(self, row_id: object) -> pd.DataFrame:
         """Each feature's contribution to one row's log odds. The column sums to those log odds."""
