@@ -103,7 +103,10 @@ class LogisticRegression:
 
     def score(self, X: Any, y: ArrayLike, sample_weight: Floats | None = None) -> float:
         """Accuracy."""
-        return float(np.average(self.predict(X) == np.asarray(y).ravel(), weights=sample_weight))
+        predicted, labels = self.predict(X), np.asarray(y).ravel()
+        if len(labels) != len(predicted):
+            raise InputError(f"X has {len(predicted)} rows but y has {len(labels)}. Give one label per row.")
+        return float(np.average(predicted == labels, weights=sample_weight))
 
     def __repr__(self) -> str:
         changed = (f"{key}={value!r}" for key, value in self.get_params().items() if value != DEFAULTS[key])

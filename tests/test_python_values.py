@@ -53,3 +53,10 @@ def test_labels_come_back_with_their_spaces():
 def test_an_id_taken_from_a_row_of_floats_is_explained():
     run = pipeline.run(CONFIG, train=ROWS)
     assert run.explain(np.float64(7)).equals(run.explain(7))
+
+
+def test_the_estimator_scores_only_one_label_for_each_row():
+    model = pipeline.LogisticRegression().fit(ROWS[["x"]], ROWS.y)
+    assert "kind" not in model.get_params()
+    with pytest.raises(InputError, match="40 rows but y has 1"):
+        model.score(ROWS[["x"]], [1])
