@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pipeline import stages
@@ -55,7 +56,7 @@ def init(
     tables = {"train": train, "test": test, "sample_submission": sample_submission}
     names = {"target": target, "id": id, "columns": columns, "competition": competition}
     paths = {role: as_path(table, role) for role, table in tables.items() if table is not None}
-    return tailor({**paths, **names}, metric, Path(out) if out else None, force)
+    return tailor({**paths, **_plain(names)}, metric, Path(out) if out else None, force)
 
 
 def run(
@@ -158,8 +159,10 @@ def _source(
     test: TableLike | None = None,
     sample_submission: TableLike | None = None,
 ) -> Source:
+    if isinstance(config, Mapping):
+        config = _plain(config)
     if isinstance(settings, Mapping):
-        settings = [f"{key}={flow(value)}" for key, value in settings.items()]
+        settings = [f"{key}={flow(_plain(value))}" for key, value in settings.items()]
     given = {"train": train, "test": test, "sample_submission": sample_submission}
     paths = [
         f"data.{role}={flow(as_path(table, role))}" for role, table in given.items() if table is not None
@@ -182,6 +185,15 @@ def _source(
     return (
         read_config(config, [*settings, *(f"data.{role}=null" for role in unwanted)]) if unwanted else source
     )
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's and pandas' numbers and sequences, such as `frame.columns`, as Python's own."""
+    if isinstance(value, np.generic | np.ndarray | pd.Index | pd.Series):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _sample_rows(data: DataSettings) -> int | None:

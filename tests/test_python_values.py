@@ -60,3 +60,9 @@ def test_the_estimator_scores_only_one_label_for_each_row():
     assert "kind" not in model.get_params()
     with pytest.raises(InputError, match="40 rows but y has 1"):
         model.score(ROWS[["x"]], [1])
+
+
+def test_numpy_and_pandas_values_serve_in_a_config():
+    settings = {"validation.folds": np.int64(3), "model.l2": np.float32(0.5)}
+    run = pipeline.run(CONFIG | {"features": ROWS.columns[1:2]}, settings, train=ROWS)
+    assert (len(run.scores), run.findings.l2, run.coefficients.iloc[0, 0]) == (3, 0.5, "x")
