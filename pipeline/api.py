@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from pipeline.data.layout import Expected
 from pipeline.data.locate import present
 from pipeline.data.read import read_sheet
 from pipeline.data.settings import DataSettings
+from pipeline.errors import InputError
 from pipeline.evaluation import ablate as ablation
 from pipeline.files import claim
 from pipeline.inspection import tables
@@ -37,6 +38,7 @@ from pipeline.starter.tailored import Tailored, tailor
 ConfigLike = str | os.PathLike[str] | Mapping[str, Any]
 Overrides = Sequence[str] | Mapping[str, Any]
 RunLike = str | os.PathLike[str] | Run
+NAME_THE_TABLES = "Tables are passed by name: run(config, train=train, test=test)."
 
 
 def init(
@@ -97,6 +99,7 @@ def search(
 
 def load(run: RunLike = "latest") -> Run:
     """Reopen a run by its id, a unique prefix of it, or its folder."""
+    _require(run, str | os.PathLike | Run, 'a run should be a Run, its id in quotes or "latest"')
     return run if isinstance(run, Run) else Run(find_folder(run))
 
 
@@ -106,7 +109,7 @@ def compare(before: RunLike, after: RunLike) -> Comparison:
 
 def blend(*runs: RunLike | Sequence[RunLike]) -> Run:
     """Record a run that averages these, which must have the same folds: `blend(a, b)` or `blend([a, b])`."""
-    lists = [[each] if isinstance(each, str | os.PathLike | Run) else each for each in runs]
+    lists = [each if isinstance(each, Iterable) and not isinstance(each, str) else [each] for each in runs]
     result = blend_runs([load(each) for given in lists for each in given])
     if result.config.report:
         result.report()
@@ -149,7 +152,11 @@ def describe(
     data: ConfigLike | pd.DataFrame, target: str | None = None, test: tables.Table | None = None
 ) -> Description:
     """Look at a table, as a file or a DataFrame, or at a config's tables, before any model."""
-    return tables.describe(data, target, test)
+    _require(
+        data, pd.DataFrame | str | os.PathLike | Mapping, "data should be a DataFrame, a path or a config"
+    )
+    _require(test, pd.DataFrame | str | os.PathLike | None, "test should be a DataFrame or a path")
+    return tables.describe(_plain(data), target, test)
 
 
 def _source(
@@ -159,8 +166,9 @@ def _source(
     test: TableLike | None = None,
     sample_submission: TableLike | None = None,
 ) -> Source:
-    if isinstance(config, Mapping):
-        config = _plain(config)
+    _require(config, str | os.PathLike | Mapping, "config should be a path or a dict", NAME_THE_TABLES)
+    _require(settings, Sequence | Mapping, "set should be a list or a dict", NAME_THE_TABLES)
+    config = _plain(config)
     if isinstance(settings, Mapping):
         settings = [f"{key}={flow(_plain(value))}" for key, value in settings.items()]
     given = {"train": train, "test": test, "sample_submission": sample_submission}
@@ -185,6 +193,11 @@ def _source(
     return (
         read_config(config, [*settings, *(f"data.{role}=null" for role in unwanted)]) if unwanted else source
     )
+
+
+def _require(value: object, kinds: Any, expected: str, remedy: str = "") -> None:
+    if not isinstance(value, kinds):
+        raise InputError(f"{expected}, not of type {type(value).__name__}. {remedy}".strip())
 
 
 def _plain(value: Any) -> Any:

@@ -66,3 +66,18 @@ def test_numpy_and_pandas_values_serve_in_a_config():
     settings = {"validation.folds": np.int64(3), "model.l2": np.float32(0.5)}
     run = pipeline.run(CONFIG | {"features": ROWS.columns[1:2]}, settings, train=ROWS)
     assert (len(run.scores), run.findings.l2, run.coefficients.iloc[0, 0]) == (3, 0.5, "x")
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: pipeline.run(CONFIG, ROWS, ROWS), "Tables are passed by name"),
+        (lambda: pipeline.run(ROWS), "config should be a path or a dict"),
+        (lambda: pipeline.describe(ROWS.x), "not of type Series"),
+        (lambda: pipeline.blend(1, 2), "its id in quotes"),
+        (lambda: pipeline.run(CONFIG, train=ROWS).predict(ROWS.to_numpy()), "need column names"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(call, message):
+    with pytest.raises(InputError, match=message):
+        call()

@@ -1,5 +1,6 @@
 """A run's results as DataFrames."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -78,6 +79,8 @@ def contributions(explanation: Explanation) -> pd.DataFrame:
 
 def as_frame(rows: Any) -> pd.DataFrame:
     """From a DataFrame, a list of dicts, a dict of lists, or one row as a dict or Series."""
+    if not isinstance(rows, Iterable) or (isinstance(rows, np.ndarray) and not rows.dtype.names):
+        raise InputError("the rows need column names. Give a DataFrame, dicts or a file.")
     is_one_row = getattr(rows, "ndim", 0) == 1 or (
         isinstance(rows, dict) and not any(map(np.ndim, rows.values()))
     )
