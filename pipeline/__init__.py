@@ -32,3 +32,8 @@ def __getattr__(name: str) -> object:
     return getattr(
         import_module("pipeline.estimator" if name == "LogisticRegression" else "pipeline.api"), name
     )
+
+
+def __dir__() -> list[str]:
+    """For a notebook's tab completion."""
+    return __all__

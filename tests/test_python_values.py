@@ -81,3 +81,7 @@ def test_numpy_and_pandas_values_serve_in_a_config():
 def test_an_argument_of_the_wrong_type_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_the_functions_are_offered_for_completion():
+    assert {"run", "init", "LogisticRegression"} <= set(dir(pipeline))
