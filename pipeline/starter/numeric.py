@@ -12,7 +12,7 @@ from pipeline.errors import listed, quoted
 from pipeline.starter.cells import FEW, Cells
 from pipeline.starter.draft import Draft, call, literal, literals, named, without
 from pipeline.starter.placeholders import number_placeholders
-from pipeline.starter.units import conversions, is_multiplier
+from pipeline.starter.units import conversions, is_multiplier, ledger_signs
 
 
 def plan_numbers(draft: Draft, cells: Cells, marks: Hints) -> str | None:
@@ -50,6 +50,7 @@ def plan_quantities(draft: Draft, cells: Cells, marks: Hints) -> str | None:
             ({"cross": [unit, name]}, "its number, with a slope for each unit"),
         ]
         return name
+    draft.doubts += [f"{name} is read as a minus sign" for name, factor in factors.items() if factor < 0]
     base = next((unit for unit, factor in factors.items() if factor == 1), "")
     if "" in counts.index and base:
         has_none = (units == "").to_numpy(bool, na_value=False)
@@ -78,6 +79,8 @@ def _factors(counts: pd.Series) -> dict[str, float] | None:
     if len(counts) > 5 * FEW:
         return None
     units = [unit for unit in counts.index if unit]
+    if len(counts) > 1 and (signs := ledger_signs(units)):
+        return signs
     if "" in counts.index and units and all(map(is_multiplier, units)):
         return conversions(["", *units])
     kept = units[:1]

@@ -59,6 +59,14 @@ def conversions(units: Sequence[str]) -> dict[str, float] | None:
     return None
 
 
+def ledger_signs(units: Sequence[str]) -> dict[str, float] | None:
+    """A credit is negative and a debit positive. None for other units; a lone Cr is a crore."""
+    names = set(map(_plain, units))
+    if list(units) != ["CR"] and names != {"cr", "dr"}:
+        return None
+    return {unit: -1.0 if _plain(unit) == "cr" else 1.0 for unit in units}
+
+
 def is_multiplier(unit: str) -> bool:
     """As the k of 12k is, beside a bare 950."""
     return _plain(unit) in _KINDS[0]
