@@ -23,7 +23,7 @@ def plan_numbers(draft: Draft, cells: Cells, marks: Hints) -> str | None:
     if not cells.are_mostly(read) or (has_units.sum() > 3 and _has_units(cells, has_units)):
         return None
     source = _source(draft, cells, read)
-    return draft.derive("number", call("number", source, *_mark(draft, bare, marks)))
+    return draft.derive("number", call("number", source, *_mark(draft, bare, bare, marks)))
 
 
 def plan_quantities(draft: Draft, cells: Cells, marks: Hints) -> str | None:
@@ -41,7 +41,9 @@ def plan_quantities(draft: Draft, cells: Cells, marks: Hints) -> str | None:
     if not cells.are_mostly(read) or set(counts.index) <= {""}:
         return None
 
-    source, mark = _source(draft, cells, read), _mark(draft, bare, marks)
+    # 850 g says nothing of whether 1.250 kg has a mark between thousands.
+    peers = units.isin(units[ambiguous(bare)]).to_numpy(bool)
+    source, mark = _source(draft, cells, read), _mark(draft, bare, bare[peers], marks)
     unit = draft.derive("unit", call("unit", source))
     if factors is None:
         name = draft.derive("number", call("quantity", source, *mark))
@@ -102,8 +104,11 @@ def are_numbers(bare: pd.Series) -> Bools:
     return np.asarray(np.abs(either_way(bare, ".")) <= LARGEST)
 
 
-def _mark(draft: Draft, bare: pd.Series, marks: Hints) -> list[str]:
-    """number()'s argument for the decimal mark; none where no cell needs one."""
+def _mark(draft: Draft, bare: pd.Series, peers: pd.Series, marks: Hints) -> list[str]:
+    """number()'s argument for the decimal mark; none where no cell needs one.
+
+    `peers` are the numbers that have the same unit as those in doubt.
+    """
     proven, doubtful = proven_mark(bare), bare[ambiguous(bare)]
     if doubtful.empty:
         return [literal(",")] if proven == "," else []
@@ -114,7 +119,7 @@ def _mark(draft: Draft, bare: pd.Series, marks: Hints) -> list[str]:
     beside_whole_numbers = matches(bare, r"^[+-]?[1-9]\d+$").any()
     is_foreign = shown != (marks.in_file or ("," if marks.semicolons else "."))
     is_money = beside_whole_numbers and marks.in_file is None and shown == ","
-    mark = OTHER_MARK[shown] if is_foreign or is_money or look_like_thousands(bare, shown) else shown
+    mark = OTHER_MARK[shown] if is_foreign or is_money or look_like_thousands(peers, shown) else shown
     value, other = (either_way(doubtful[:1], each)[0] for each in (mark, OTHER_MARK[mark]))
     draft.doubts.append(
         f"{quoted(example)} is read as {value:g}. If it means {other:g}, change the mark in its step "
