@@ -74,6 +74,8 @@ def assert_same(found, expected):
         (np.maximum(WHOLE, 500), "approx. {}".format),
         (np.maximum(WHOLE, 500), lambda value: str(value) if value > 500 else "< 500"),
         (WHOLE / 10, "{:.1f}°C".format),
+        (WHOLE / 100, lambda value: f"{value:.2f}%" if int(value) % 3 else f"{value / 100:.4f}"),
+        (WHOLE / 100, lambda value: f"{value:.2f}{'%' * (int(value) % 3 > 0)}"),
         (WHOLE * 1000, lambda value: f"${value / 1e6:.3f}M" if value >= 1e6 else f"${value // 1000}K"),
         (CENTS - 1500, lambda value: f"{abs(value):,.2f}{' CR' * int(value < 0)}"),
         (CENTS - 1500, lambda value: f"{abs(value):,.2f} {'Cr' if value < 0 else 'Dr'}"),

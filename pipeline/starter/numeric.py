@@ -23,7 +23,18 @@ def plan_numbers(draft: Draft, cells: Cells, marks: Hints) -> str | None:
     if not cells.are_mostly(read) or (has_units.sum() > 3 and _has_units(cells, has_units)):
         return None
     source = _source(draft, cells, read)
-    return draft.derive("number", call("number", source, *_mark(draft, bare, bare, marks)))
+    expression = call("number", source, *_mark(draft, bare, bare, marks))
+    if (fractions := _fractions_among_percents(cells, bare) & read).any():
+        draft.doubts.append(f"a fraction is made a percent in {cells.describe(fractions)}")
+        expression += f" * (1 if '%' in {source} else 100)"
+    return draft.derive("number", expression)
+
+
+def _fractions_among_percents(cells: Cells, bare: pd.Series) -> Bools:
+    """As 0.24 is beside 54%: no cell without the sign is above 1, and most of those with it are."""
+    sizes, has_sign = np.abs(either_way(bare, ".")), matches(cells.texts, "%")
+    are_fractions = has_sign.any() and not (sizes[~has_sign] > 1).any() and (sizes[has_sign] > 1).mean() > 0.5
+    return np.asarray(~has_sign & (sizes % 1 > 0).any(where=~has_sign) & are_fractions)
 
 
 def plan_quantities(draft: Draft, cells: Cells, marks: Hints) -> str | None:
