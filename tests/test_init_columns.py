@@ -74,6 +74,11 @@ def assert_same(found, expected):
         (np.maximum(WHOLE, 500), "approx. {}".format),
         (np.maximum(WHOLE, 500), lambda value: str(value) if value > 500 else "< 500"),
         (WHOLE / 10, "{:.1f}°C".format),
+        (WHOLE // 30 / 10, "{:.1f}/10".format),
+        (WHOLE // 60 / 10, "{:.1f} out of 5 stars".format),
+        (WHOLE / 100, lambda value: european(f"%{value:.2f}")),
+        (CENTS, '="{:.2f}"'.format),
+        (WHOLE, lambda value: f"{value}{'*' * int(value % 3)}"),
         (WHOLE / 100, lambda value: f"{value:.2f}%" if int(value) % 3 else f"{value / 100:.4f}"),
         (WHOLE / 100, lambda value: f"{value:.2f}{'%' * (int(value) % 3 > 0)}"),
         (WHOLE * 1000, lambda value: f"${value / 1e6:.3f}M" if value >= 1e6 else f"${value // 1000}K"),
@@ -295,3 +300,8 @@ def test_an_error_in_a_workbook_is_not_a_blank():
     pd.DataFrame({"x": changed(CENTS, {4: "#DIV/0!"}), "y": Y}).to_excel("t.xlsx", index=False)
     with pytest.raises(InputError, match='row 6, column "x": "#DIV/0!" is not a number'):
         pipeline.run({"data": {"train": "t.xlsx", "target": "y"}, "features": ["x"]})
+
+
+def test_a_code_that_is_kept_from_a_spreadsheet_stays_a_code():
+    codes = [f"'{value % 20:05}" for value in WHOLE]
+    assert list(start(codes)[1]) == codes

@@ -7,12 +7,12 @@ import pandas as pd
 
 from pipeline.data.amounts import bare_numbers, without_units
 from pipeline.data.columns import STRINGS, matches, pick, text_column
+from pipeline.data.types import PADDED_CODE
 from pipeline.errors import listed, quoted
 from pipeline.starter.cells import FEW, MOSTLY, Cells
 from pipeline.starter.draft import Draft, call, literal, named
 from pipeline.starter.numeric import are_numbers
 
-_ONE_NUMBER = r"^\D*\d([\d., ]*\d)?\D*$"
 # A bound or a guess, such as >= 100 or ~30, is nearer to its number than to a missing value.
 _BOUNDS = {
     **{
@@ -22,8 +22,12 @@ _BOUNDS = {
     },
     "+": r"^[\d.,]+\+",
 }
+_FOOTNOTES = {sign: rf"\d\Q{sign}\E+$" for sign in "*†"}
 _WORD_IN_FRONT = r"^\D*[^\W\d]{2}\W?[ :=]"  # approx. 30, but not the B of the code B30
-_SIGNS_BEHIND = r"(?<=\d) ?[/*]\W*$"  # 500/-
+_SIGNS_IN_FRONT = r"""^(%|'|=")"""  # a Turkish percent, and what keeps a spreadsheet from reading a number
+_SIGNS_BEHIND = r"(?<=\d) ?[/*‰]\W*$"  # 500/-
+_OUT_OF = r"(?: ?/ ?| out of )(?:5|10|100)\b\D*$"  # 4.5 out of 5 stars
+_ONE_NUMBER = rf"^\D*\d([\d., ]*\d)?(\D*$|{_OUT_OF})"
 
 
 def strip_affixes(draft: Draft, cells: Cells) -> Cells:
@@ -40,17 +44,19 @@ def strip_affixes(draft: Draft, cells: Cells) -> Cells:
     stripped = Cells.of([pick(text_column(texts), np.repeat(np.arange(len(texts)), cells.counts))])
     if not stripped.are_mostly(are_numbers(bare_numbers(without_units(stripped.texts)))):
         return cells
+    if re.match(_SIGNS_IN_FRONT, affixes[0]) and matches(stripped.texts, PADDED_CODE).any():
+        return cells
     draft.source = draft.derive("bare", expression)
     draft.doubts.append(f"it is read without {listed(map(quoted, affixes))}")
     return stripped
 
 
 def _affixes(cells: Cells) -> list[str]:
-    bounds = [sign for sign, pattern in _BOUNDS.items() if matches(cells.texts, pattern).any()]
+    bounds = [sign for sign, pattern in (_BOUNDS | _FOOTNOTES).items() if matches(cells.texts, pattern).any()]
     example = cells.texts[matches(cells.texts, _ONE_NUMBER)].iloc[0]
     if are_numbers(bare_numbers(pd.Series([example], dtype=STRINGS))).all():
         return bounds
-    around = [
-        found[0] for pattern in (_WORD_IN_FRONT, _SIGNS_BEHIND) if (found := re.search(pattern, example))
-    ]
-    return bounds + [affix for affix in around if cells.share(matches(cells.texts, rf"\Q{affix}\E")) > MOSTLY]
+    patterns = (_WORD_IN_FRONT, _SIGNS_IN_FRONT, _SIGNS_BEHIND, _OUT_OF, r'(?<=\d)"$')
+    around = [found[0] for pattern in patterns if (found := re.search(pattern, example))]
+    usual = [affix for affix in around if cells.share(matches(cells.texts, rf"\Q{affix}\E")) > MOSTLY]
+    return list(dict.fromkeys(bounds + usual))

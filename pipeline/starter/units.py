@@ -42,6 +42,7 @@ _SIZES: tuple[dict[str, float], ...] = (
         "mi mile": 1609.344,
     },
     {"ml cc": 1e-3, "cl": 0.01, "l liter litre": 1},
+    {"st nd rd th": 1},
     {"b byte": 1, "kb": 2**10, "mb": 2**20, "gb": 2**30, "tb": 2**40},
 )
 _KINDS = [{name: size for names, size in kind.items() for name in names.split(" ")} for kind in _SIZES]
