@@ -9,8 +9,8 @@ from pipeline.starter.draft import Draft, call, named
 from pipeline.starter.units import conversions
 
 _PART = r"""(\d+(?:\.\d+)?) ?([A-Za-z]+|'|")"""
-_PARTS = rf"^({_PART},? ?){{1,4}}$"
-_CLOCK = r"^\d+(:[0-5]\d){1,2}(\.\d+)?$"
+_PARTS = rf"^(PT)?({_PART},? ?){{1,4}}$"  # PT2H50M is ISO 8601's
+_CLOCK = r"^(\d+ days?,? )?\d+(:[0-5]\d){1,2}(\.\d+)?$"
 
 
 def plan_parts(draft: Draft, cells: Cells) -> str | None:
@@ -36,10 +36,17 @@ def plan_parts(draft: Draft, cells: Cells) -> str | None:
 
 
 def plan_duration(draft: Draft, cells: Cells) -> str | None:
-    """For times that no clock shows, such as 28:50."""
+    """For times that no clock shows, such as 28:50 and 3 days 18:10:00."""
     read = matches(cells.texts, _CLOCK)
     if not cells.are_mostly(read):
         return None
     draft.make_missing(cells, ~read, "duration")
-    last, middle, first = (f"number(split({named(draft.source)}, ':', {-place}), '.')" for place in (1, 2, 3))
-    return draft.derive("number", f"{last} + 60 * {middle} + 3600 * coalesce({first}, 0)", "in its last unit")
+    clock, days = named(draft.source), ""
+    if matches(cells.texts[read], "day").any():
+        clock, days = (
+            f"split({clock}, ' ', -1)",
+            f" + 86400 * coalesce(number(split({clock}, ' ', 0), '.'), 0)",
+        )
+    last, middle, first = (f"number(split({clock}, ':', {-place}), '.')" for place in (1, 2, 3))
+    total = f"{last} + 60 * {middle} + 3600 * coalesce({first}, 0){days}"
+    return draft.derive("number", total, "in its last unit")
