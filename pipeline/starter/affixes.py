@@ -28,6 +28,10 @@ _SIGNS_IN_FRONT = r"""^(%|'|=")"""  # a Turkish percent, and what keeps a spread
 _SIGNS_BEHIND = r"(?<=\d) ?[/*‰]\W*$"  # 500/-
 _OUT_OF = r"(?: ?/ ?| out of )(?:5|10|100)\b\D*$"  # 4.5 out of 5 stars
 _ONE_NUMBER = rf"^\D*\d([\d., ]*\d)?(\D*$|{_OUT_OF})"
+_DASH = "-|\u2013| to "
+_RANGE = rf"^\p{{Sc}}?\d[\d.,]*[kKM%]? ?({_DASH}) ?\p{{Sc}}?\d[\d.,]* ?[\pL%\p{{Sc}}]*$"
+_IS_AMOUNT = r"[ %\p{Sc}]|\d[kK]"  # a bare 555-1234 may be a code
+MANY_RANGES = 30  # fewer are bands, and do well as a category
 
 
 def strip_affixes(draft: Draft, cells: Cells) -> Cells:
@@ -41,14 +45,36 @@ def strip_affixes(draft: Draft, cells: Cells) -> Cells:
     for affix in affixes:
         texts = texts.str.replace(affix, "", regex=False)
         expression = call("replace", expression, literal(affix), "''")
-    stripped = Cells.of([pick(text_column(texts), np.repeat(np.arange(len(texts)), cells.counts))])
-    if not stripped.are_mostly(are_numbers(bare_numbers(without_units(stripped.texts)))):
+    stripped = _changed(cells, texts)
+    if not _are_amounts(stripped):
         return cells
     if re.match(_SIGNS_IN_FRONT, affixes[0]) and matches(stripped.texts, PADDED_CODE).any():
         return cells
     draft.source = draft.derive("bare", expression)
     draft.doubts.append(f"it is read without {listed(map(quoted, affixes))}")
     return stripped
+
+
+def take_upper_ends(draft: Draft, cells: Cells) -> Cells:
+    """Of ranges such as $50K - $90K and 10-20 kg. The upper end is the one that is sure to have the unit."""
+    is_range = matches(cells.texts, _RANGE) & matches(cells.texts, _IS_AMOUNT)
+    if len(cells.texts) <= MANY_RANGES or cells.share(is_range) < 0.5:
+        return cells
+    dash = cells.texts[is_range].str.extract(f"({_DASH})")[0].iloc[0]
+    ends = _changed(cells, cells.texts.str.replace(rf"^.*{dash} *", "", regex=True))
+    if not _are_amounts(ends) or matches(cells.texts, f"^{dash}").any():
+        return cells
+    draft.source = draft.derive("upper", call("split", named(draft.source), literal(dash), "-1"))
+    draft.doubts.append("a range is read as its upper end")
+    return ends
+
+
+def _changed(cells: Cells, texts: pd.Series) -> Cells:
+    return Cells.of([pick(text_column(texts), np.repeat(np.arange(len(texts)), cells.counts))])
+
+
+def _are_amounts(cells: Cells) -> bool:
+    return cells.are_mostly(are_numbers(bare_numbers(without_units(cells.texts))))
 
 
 def _affixes(cells: Cells) -> list[str]:
