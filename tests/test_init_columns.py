@@ -308,3 +308,8 @@ def test_an_error_in_a_workbook_is_not_a_blank():
 def test_a_code_that_is_kept_from_a_spreadsheet_stays_a_code():
     codes = [f"'{value % 20:05}" for value in WHOLE]
     assert list(start(codes)[1]) == codes
+
+
+@pytest.mark.parametrize("odd", [{3: -9999, 4: -8888}, {3: -1, 130: -1}])
+def test_negative_codes_among_positive_amounts_are_missing(odd):
+    assert_same(start(changed(WHOLE * 5, odd))[1], blanked(WHOLE * 5, odd))

@@ -5,9 +5,10 @@ import numpy as np
 from pipeline.arrays import Bools, Floats
 from pipeline.data.dates import as_moments
 
-# 99, 999, 9998, 99999.99 and their like, and the largest integers of 16 and 32 bits.
+# 99, 999, 9998, 99999.99, 8888 and their like, and the largest integers of 16 and 32 bits.
 USUAL_NUMBERS = [
     *(10.0**digits - less for digits in range(2, 16) for less in (1, 2, 0.1, 0.01)),
+    *(float(digit * length) for digit in "78" for length in range(3, 10)),
     *(2.0**bits - less for bits in (15, 16, 31, 32) for less in (0, 1)),
 ]
 FAR = 10  # times the range of the other values: any value that is repeated so far out is a placeholder
@@ -20,6 +21,7 @@ def number_placeholders(values: Floats) -> list[float]:
     usual = np.isin(np.abs(distinct), USUAL_NUMBERS) | (np.abs(distinct) >= 1e30)
     if len(distinct) > MANY_VALUES:  # among a few values these would be codes like the others
         usual |= np.isin(distinct, [0, -9])
+        usual |= (distinct == -1) & (np.abs(distinct) >= 1).all()  # next to 0, it may be a value too
     others = distinct[~usual]
     if len(others) < 2 or (len(others) <= MANY_VALUES and not usual.any()):
         return []
