@@ -7,6 +7,7 @@ import pandas as pd
 
 from pipeline.arrays import Floats
 from pipeline.data.columns import matches
+from pipeline.data.date_words import plain_dates, with_offsets
 from pipeline.errors import InputError, quoted
 
 ISO = ""  # the format of 2024-03-31, 2024-03-31T14:05:09.5+02:00 and all between
@@ -19,19 +20,15 @@ def read_dates(texts: pd.Series, formats: Sequence[str]) -> Floats:
     texts = plain_dates(texts)
     days = np.full(len(texts), np.nan)
     has_digit = matches(texts, r"\d")  # pandas reads "now" as the time now
-    has_zone = matches(texts, r":\d\d(\.\d+)? ?[+-]\d")  # pandas 2 lends an offset to the next time with none
+    zoned = with_offsets(texts)
+    has_zone = matches(zoned, r":\d\d(\.\d+)? ?[+-]\d")  # pandas 2 lends an offset to the next time with none
     for form in formats:
         unread = np.isnan(days) & has_digit
-        days[unread & ~has_zone] = _days(texts[unread & ~has_zone], form)
+        spelled = zoned if form == ISO or "%z" in form else texts  # another format may name the zone itself
+        days[unread & ~has_zone] = _days(spelled[unread & ~has_zone], form)
         if has_zone.any():
-            days[unread & has_zone] = _days(texts[unread & has_zone], form)
+            days[unread & has_zone] = _days(spelled[unread & has_zone], form)
     return days
-
-
-def plain_dates(texts: pd.Series) -> pd.Series:
-    """Without the spellings that no format can name: 1st, Sept, and a narrow space before PM."""
-    texts = texts.str.replace(r"(\d)(?:st|nd|rd|th)\b", r"\1", regex=True)
-    return texts.str.replace(r"\bSept\b", "Sep", regex=True).str.replace("\u202f", " ", regex=False)
 
 
 def _days(texts: pd.Series, form: str) -> Floats:

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from pipeline.arrays import Floats
-from pipeline.data.dates import ISO, as_moments, plain_dates, read_dates
-from pipeline.errors import InputError, quoted
+from pipeline.data.date_words import plain_dates, with_offsets
+from pipeline.data.dates import ISO, as_moments, read_dates
+from pipeline.errors import InputError, listed, quoted
 from pipeline.starter.placeholders import DECADE
 
 MOST_SHAPES = 100  # a column of dates has a few, and free text has thousands
-LONGEST = 50  # letters in a date
+LONGEST = 70  # letters in a date
 SLIPS = 0.02  # the share of dates in the other order that counts as slips, and not as a second order
 YEARS_AHEAD = 15  # how far into the future a year of two digits may lie, as for an expiry date
 CENTURY = 36_525  # days, for any hundred years that hold 29 February 2000
@@ -61,7 +62,7 @@ class DateFormats(NamedTuple):
 
 def find_formats(texts: pd.Series) -> DateFormats:
     """`texts` are distinct. Dates that differ only in their time of day share one order of day and month."""
-    plain = plain_dates(texts[texts.str.len() <= LONGEST])
+    plain = with_offsets(plain_dates(texts[texts.str.len() <= LONGEST]))
     shapes = plain.str.replace(r"\d", "0", regex=True).str.replace(r"[A-Za-z]{3}", "aaa", regex=True)
     families: dict[str, list[str]] = defaultdict(list)
     for shape in shapes.value_counts().index[:MOST_SHAPES]:
@@ -75,7 +76,10 @@ def find_formats(texts: pd.Series) -> DateFormats:
         found = _best_order(plain, list(dict.fromkeys(templates)))
         formats += found.formats
         doubts += found.doubts
-    return DateFormats(_useful(plain, formats), doubts)
+    formats = _useful(plain, formats)
+    if zones := sorted(set(re.findall(r"%[MSfp] ([A-Z]{3,5})\b", " ".join(formats)))):
+        doubts.append(f"its times in {listed(zones)} are read as the clock shows, and not moved to UTC")
+    return DateFormats(formats, doubts)
 
 
 def _template(text: str) -> str | None:
