@@ -27,6 +27,9 @@ def assert_read(texts, moments):
         ("Europe/Paris", "%d.%m.%Y %H:%M %Z"),
         ("Etc/GMT-3", "%Y/%m/%d %I:%M:%S %p GMT+3"),
         ("Asia/Kolkata", "%a %b %d %Y %H:%M:%S GMT%z (India Standard Time)"),
+        ("UTC", "%Y:%m:%d %H:%M:%S"),
+        ("UTC", "%Y-%m-%d-%H.%M.%S"),
+        ("UTC", "%d/%m/%Y %Hh%M"),
     ],
 )
 def test_times_are_read_in_utc(zone, form):

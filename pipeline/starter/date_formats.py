@@ -23,7 +23,8 @@ CENTURY = 36_525  # days, for any hundred years that hold 29 February 2000
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)? ?(Z|[+-]\d\d(:?\d\d)?)?)?")
 _TIME = re.compile(
-    r"(?<!\d)\d{1,2}(?P<mark>:|(?<=\d{4} \d\d)\.)\d\d(?P<seconds>(?P=mark)\d\d)?(?!:?\d)"
+    r"(?<!\d)(?<!^\d{4}:)\d{1,2}"  # a camera writes the day as 2024:03:31
+    r"(?P<mark>:|(?<=\d{4} \d\d)[.h]|(?<=-\d\d[- ]\d\d)[.h])\d\d(?P<seconds>(?P=mark)\d\d)?(?!:?\d)"
     r"(?P<fraction>[.,]\d+)?(?P<half> ?[AP]M)?(?P<zone> ?(Z|[+-]\d\d:?\d\d))?",
     re.IGNORECASE,
 )
