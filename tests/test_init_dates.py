@@ -43,3 +43,26 @@ def test_a_zone_that_is_not_known_is_named():
 def test_the_afternoon_with_points():
     texts = MOMENTS.strftime("%d/%m/%Y %I:%M %p")
     assert_read(texts.str.replace("AM", "a.m.").str.replace("PM", "p. m."), MOMENTS)
+
+
+@pytest.mark.parametrize(
+    ("form", "names"),
+    [
+        ("%d. {} %Y", "Januar Februar März April Mai Juni Juli August September Oktober November Dezember"),
+        ("%d {} %Y", "janv. févr. mars avr. mai juin juil. août sept. oct. nov. déc."),
+        ("%d-{}-%y", "ene feb mar abr may jun jul ago sep oct nov dic"),
+    ],
+)
+def test_months_in_other_languages(form, names):
+    texts = [moment.strftime(form).format(names.split()[moment.month - 1]) for moment in MOMENTS]
+    assert_read(texts, MOMENTS.normalize())
+
+
+def test_a_word_that_only_looks_like_a_month():
+    assert found_in(f"gen {number}" for number in range(1, 20)) is None
+
+
+@pytest.mark.parametrize("form", ["{0.year}Q{0.quarter}", "Q{0.quarter} {0.year}"])
+def test_a_quarter_is_its_first_day(form):
+    starts = pd.date_range("2019-01-01", periods=14, freq="QS", tz="UTC")
+    assert_read(map(form.format, starts), starts)
