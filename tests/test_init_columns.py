@@ -313,3 +313,9 @@ def test_a_code_that_is_kept_from_a_spreadsheet_stays_a_code():
 @pytest.mark.parametrize("odd", [{3: -9999, 4: -8888}, {3: -1, 130: -1}])
 def test_negative_codes_among_positive_amounts_are_missing(odd):
     assert_same(start(changed(WHOLE * 5, odd))[1], blanked(WHOLE * 5, odd))
+
+
+def test_dates_that_lost_their_format_in_a_spreadsheet():
+    serials = (DAYS - pd.Timestamp("1899-12-30")).days
+    cells = np.where(DAYS.day > 20, serials.astype(str), DAYS.strftime("%d/%m/%Y"))
+    assert_same(start(cells)[1], in_days(DAYS))

@@ -10,15 +10,17 @@ from pipeline.data.dates import ISO, as_moments, read_dates
 from pipeline.starter.cells import FEW, Cells
 from pipeline.starter.date_formats import CENTURY, find_formats, last_year
 from pipeline.starter.draft import Draft, call, literal, named
-from pipeline.starter.placeholders import date_placeholders
+from pipeline.starter.placeholders import DECADE, date_placeholders
 
 LIKELY_YEARS = range(1700, 2101)  # of the middle date; a code such as 1234-05 only looks like one
+EXCEL_1970 = 25_569  # the number that a spreadsheet has for 1 January 1970
 
 
 class Dates(NamedTuple):
     formats: list[str]
     doubts: list[str]
     days: Floats  # of each distinct cell; NaN if it fits no format
+    has_serials: bool  # whether some cells are a spreadsheet's numbers for days
 
 
 def find_dates(cells: Cells) -> Dates | None:
@@ -26,10 +28,25 @@ def find_dates(cells: Cells) -> Dates | None:
         return None
     formats, doubts = find_formats(cells.texts)
     days = read_dates(cells.texts, formats)
+    serials = _serials(cells, days)
+    days = np.fmax(days, serials)
     if not cells.are_mostly(~np.isnan(days)):
         return None
     middle = as_moments(np.array([np.nanmedian(days)]))[0]
-    return Dates(formats, doubts, days) if middle.year in LIKELY_YEARS else None
+    has_serials = not np.isnan(serials).all()
+    if has_serials:
+        doubts.append(f"a spreadsheet's number for a day is read in {cells.describe(~np.isnan(serials))}")
+    return Dates(formats, doubts, days, has_serials) if middle.year in LIKELY_YEARS else None
+
+
+def _serials(cells: Cells, days: Floats) -> Floats:
+    """The days of cells such as 44895, which lost their date format, if they lie near the other dates."""
+    found = np.full(len(days), np.nan)
+    chosen, known = matches(cells.texts, r"^\d{5}(\.\d+)?$"), days[~np.isnan(days)]
+    if len(known):
+        found[chosen] = cells.texts[chosen].to_numpy(float) - EXCEL_1970
+        found[(found < known.min() - DECADE) | (found > known.max() + DECADE)] = np.nan
+    return found
 
 
 def plan_dates(draft: Draft, cells: Cells) -> str | None:
@@ -37,7 +54,7 @@ def plan_dates(draft: Draft, cells: Cells) -> str | None:
     found = find_dates(cells)
     if found is None:
         return None
-    formats, doubts, days = found
+    formats, doubts, days, has_serials = found
     draft.doubts += doubts
 
     has_short_years = all("%y" in form for form in formats)
@@ -48,6 +65,8 @@ def plan_dates(draft: Draft, cells: Cells) -> str | None:
     draft.make_missing(cells, odd, "real date")
     arguments = [] if formats == [ISO] else [literal(form) for form in formats]
     expression = call("date" if odd.sum() <= FEW else "try_date", named(draft.source), *arguments)
+    if has_serials:
+        expression = call("coalesce", expression, f"number({named(draft.source)}, '.') - {EXCEL_1970}")
     if cut:
         read = named(draft.derive("as_read", expression))
         expression = f"{read} - {CENTURY} if year({read}) > {cut} else {read}"
