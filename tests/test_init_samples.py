@@ -192,3 +192,23 @@ def test_one_probability_needs_a_settled_class():
     config = {"data": {"train": "in/train.csv", "test": "in/test.csv", "target": "y"}, "features": ["x"]}
     with pytest.raises(InputError, match=r"data\.positive"):
         pipeline.run(config | {"validation": {"metric": "auc"}})
+
+
+def submitted(sample, y=EVENT * 1):
+    write(sample, y)
+    config = pipeline.init("in")
+    pipeline.run(
+        {
+            **config,
+            "validation": {**config["validation"], "folds": 0},
+            "submission": config.get("submission", {}) | {"path": "s.csv"},
+        }
+    )
+    return pd.read_csv("s.csv", dtype=str)
+
+
+WORDS = np.where(EVENT, "ill", "well")
+
+
+def test_the_id_keeps_its_place_in_the_header():
+    assert list(submitted({"y": 0, "id": IDS})) == ["y", "id"]

@@ -33,6 +33,7 @@ class Form:
     order: Ints | None = None  # the rows, as the sample lists them
     ids: pd.Series | None = None  # the test file's, or the sample's if it has none
     top: int = 1  # labels in each cell: the likeliest, parted by spaces
+    header: list[str] | None = None  # the sample's, whose order is kept
 
     def fill(self, ids: pd.Series | None, predictions: Predictions) -> pd.DataFrame:
         ids = ids if self.ids is None else self.ids
@@ -51,7 +52,8 @@ class Form:
                 cells[name] = self.target.decode(predictions.decided)
             else:
                 cells[name] = number_column(predictions.probabilities[index])
-        table = table_of(cells, predictions.rows)
+        in_order = {name: cells[name] for name in self.header or [] if name in cells and "" not in cells}
+        table = table_of(in_order | cells, predictions.rows)
         return table if self.order is None else take_rows(table, self.order)
 
     @property
@@ -116,7 +118,7 @@ def _without_sample(schema: Schema, wanted: Wanted) -> Form:
 
 def _with_sample(schema: Schema, test: Rows, sample: Sheet, wanted: Wanted) -> Form:
     heading, answers = answer_columns(sample, wanted.settings.id or schema.id)
-    form = _answers(sample, answers, schema.target, wanted)
+    form = replace(_answers(sample, answers, schema.target, wanted), header=list(sample.header))
     if heading and test.ids is not None:
         return replace(form, id=heading, order=_order(sample, heading, test.ids), ids=test.ids)
     if (heading and match_name(heading, test.header)) or sample.rows != len(test.table):
