@@ -212,3 +212,8 @@ WORDS = np.where(EVENT, "ill", "well")
 
 def test_the_id_keeps_its_place_in_the_header():
     assert list(submitted({"y": 0, "id": IDS})) == ["y", "id"]
+
+
+@pytest.mark.parametrize(("shown", "labels"), [("WELL", ["ILL", "WELL"])])
+def test_both_labels_are_spelled_as_the_sample_suggests(shown, labels):
+    assert list(submitted({"id": IDS, "y": shown}, WORDS).y) == labels * 5

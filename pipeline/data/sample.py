@@ -86,4 +86,8 @@ def spellings_of(shown: list[str], classes: list[str]) -> list[str] | None:
     if not set(map(meaning, shown)) <= set(meanings):
         return None
     as_shown = {meaning(text): text for text in shown if isinstance(meaning(text), str)}
+    if all(text.isupper() for text in shown):
+        classes = [label.upper() for label in classes]
+    elif all(text.islower() for text in shown):
+        classes = [label.lower() for label in classes]
     return [as_shown.get(value, label) for value, label in zip(meanings, classes, strict=True)]
