@@ -214,6 +214,8 @@ def test_the_id_keeps_its_place_in_the_header():
     assert list(submitted({"y": 0, "id": IDS})) == ["y", "id"]
 
 
-@pytest.mark.parametrize(("shown", "labels"), [("WELL", ["ILL", "WELL"])])
+@pytest.mark.parametrize(
+    ("shown", "labels"), [("WELL", ["ILL", "WELL"]), ("?", ["ill", "well"]), ("N", ["Y", "N"])]
+)
 def test_both_labels_are_spelled_as_the_sample_suggests(shown, labels):
     assert list(submitted({"id": IDS, "y": shown}, WORDS).y) == labels * 5

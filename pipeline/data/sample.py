@@ -18,6 +18,7 @@ SPELLINGS = (
     ("No", "Yes"),
     ("no", "yes"),
     ("NO", "YES"),
+    ("N", "Y"),
 )
 
 
@@ -34,7 +35,7 @@ def answer_columns(sample: Sheet, id_name: str | None) -> tuple[str | None, list
 
 
 def values_shown(sample: Sheet, heading: str) -> list[str]:
-    return list(levels_of(read_text(sample.cells[heading]))[:1000])
+    return [text for text in levels_of(read_text(sample.cells[heading]))[:1000] if text != "?"]
 
 
 def class_named(heading: str, classes: list[str]) -> str | None:

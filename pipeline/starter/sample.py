@@ -1,6 +1,7 @@
 """Fit a config to the sample submission: its ids, its columns and its labels."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import permutations
 from typing import Any
@@ -11,7 +12,7 @@ from pipeline.data.columns import STRINGS, matches
 from pipeline.data.ids import read_ids
 from pipeline.data.labels import sorted_labels
 from pipeline.data.names import match_name
-from pipeline.data.sample import answer_columns, classes_of, spellings_of, values_shown
+from pipeline.data.sample import SPELLINGS, answer_columns, classes_of, spellings_of, values_shown
 from pipeline.data.sheet import UNNAMED, Sheet, is_text, spelled
 from pipeline.data.target import Target
 from pipeline.data.types import read_text
@@ -123,7 +124,8 @@ def fit_answers(sample: Sheet, target: Target, id_name: str | None) -> dict[str,
     if codes := _codes(shown[answers[0]], classes):
         order = classes if len(classes) == 2 else sorted_labels(classes)
         pairs = listed(f"{code} is {label}" for code, label in zip(codes, order, strict=True))
-        keys["labels"] = codes, f"The sample has numbers for labels: {pairs}."
+        what = "numbers" if isinstance(codes[0], int) else "other words"
+        keys["labels"] = codes, f"The sample has {what} for labels: {pairs}."
     return keys
 
 
@@ -133,10 +135,12 @@ def _holds(name: str, shown: list[str]) -> str | None:
     return "label" if re.search(_LABEL, name, re.IGNORECASE) else None
 
 
-def _codes(shown: list[str], classes: list[str]) -> list[int] | None:
-    """The numbers that stand for the classes, if the sample shows numbers that are not the labels."""
+def _codes(shown: list[str], classes: list[str]) -> list[int | str] | None:
+    """The numbers, or the no and yes, that stand for the classes, if the sample does not show the labels."""
     if not shown or spellings_of(shown, classes) or (len(classes) > 2 and len(shown) < 2):
         return None
-    choices = [range(len(classes)), range(1, len(classes) + 1), *([range(-1, 2, 2)] * (len(classes) == 2))]
+    choices: list[Sequence[int | str]] = [range(len(classes)), range(1, len(classes) + 1)]
+    if len(classes) == 2:
+        choices += [(-1, 1), *SPELLINGS]
     digits = {text.removesuffix(".0") for text in shown}
     return next((list(codes) for codes in choices if digits <= set(map(str, codes))), None)
