@@ -219,3 +219,8 @@ def test_the_id_keeps_its_place_in_the_header():
 )
 def test_both_labels_are_spelled_as_the_sample_suggests(shown, labels):
     assert list(submitted({"id": IDS, "y": shown}, WORDS).y) == labels * 5
+
+
+def test_several_labels_in_a_cell_ask_for_the_likeliest():
+    found = submitted({"id": IDS, "y": "low high"}, np.select([X < -0.5, X > 0.5], ["low", "high"], "middle"))
+    assert list(found.y) == ["high middle", "low middle"] * 5

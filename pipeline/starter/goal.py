@@ -3,12 +3,12 @@
 import numpy as np
 
 from pipeline.arrays import Floats
-from pipeline.data.columns import kind_of, numbers
+from pipeline.data.columns import kind_of, levels_of, numbers
 from pipeline.data.labels import show_the_positive, without_currency
-from pipeline.data.sample import answer_columns, class_named
+from pipeline.data.sample import answer_columns, class_named, values_shown
 from pipeline.data.settings import Decimal
 from pipeline.data.sheet import Sheet
-from pipeline.data.types import read_column
+from pipeline.data.types import read_column, read_text
 from pipeline.errors import InputError, quoted
 from pipeline.model.outcomes import Outcomes
 from pipeline.starter.inputs import Inputs
@@ -24,6 +24,8 @@ def find_metric(inputs: Inputs) -> tuple[str, str]:
     answers = answer_columns(sample, inputs.data.id)[1] if sample else []
     if len(answers) > 1:
         return "log_loss", ""
+    if sample and (top := _labels_in_a_cell(values_shown(sample, answers[0]), inputs.train, target)) > 1:
+        return f"map@{top}", ""
     shown = _as_numbers(sample, answers[0], None) if sample else np.empty(0)
     has_few = distinct <= MOST_CLASSES and (distinct <= len(values) / 3 or not (values % 1).any())
     shows_amounts = (shown % 1).any() and not np.isin(shown, values).all()
@@ -38,6 +40,15 @@ def find_metric(inputs: Inputs) -> tuple[str, str]:
             "--metric rmse; if a rating, --metric qwk."
         )
     return "auc" if (shown % 1).any() else "accuracy", ""
+
+
+def _labels_in_a_cell(shown: list[str], train: Sheet, target: str) -> int:
+    """3 for a sample of such as `cat dog fox`."""
+    if not any(" " in text for text in shown):
+        return 1
+    labels = set(levels_of(read_text(train.cells[target])))
+    lists = [text.split() for text in shown]
+    return max(map(len, lists)) if all(set(words) <= labels for words in lists) else 1
 
 
 def _as_numbers(sheet: Sheet, name: str, decimal: Decimal | None) -> Floats:
