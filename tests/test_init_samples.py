@@ -224,3 +224,9 @@ def test_both_labels_are_spelled_as_the_sample_suggests(shown, labels):
 def test_several_labels_in_a_cell_ask_for_the_likeliest():
     found = submitted({"id": IDS, "y": "low high"}, np.select([X < -0.5, X > 0.5], ["low", "high"], "middle"))
     assert list(found.y) == ["high middle", "low middle"] * 5
+
+
+def test_a_column_of_ranks_is_not_given_probabilities():
+    write({"id": IDS, "RankOrder": range(1, 11), "Class": 0})
+    with pytest.raises(InputError, match="nor a label and a probability"):
+        pipeline.init("in")

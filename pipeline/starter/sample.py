@@ -108,7 +108,8 @@ def fit_answers(sample: Sheet, target: Target, id_name: str | None) -> dict[str,
             classes_of(sample, answers, target)
             return {}
         holds = {name: _holds(name, shown[name]) for name in answers}
-        if len(answers) != 2 or set(holds.values()) == {None} or len(set(holds.values())) < 2:
+        has_ranks = any(not holds[name] and len(shown[name]) > len(classes) for name in answers)
+        if len(answers) != 2 or has_ranks or len(set(holds.values())) < 2:
             raise InputError(
                 f"{sample.name} has the columns {listed(answers)}, which are neither one for each class "
                 f"({listed(classes)}) nor a label and a probability. Leave the sample out and rename the "
