@@ -230,3 +230,9 @@ def test_a_column_of_ranks_is_not_given_probabilities():
     write({"id": IDS, "RankOrder": range(1, 11), "Class": 0})
     with pytest.raises(InputError, match="nor a label and a probability"):
         pipeline.init("in")
+
+
+def test_a_target_that_the_test_file_fills_with_one_value():
+    write({"id": IDS, "y": 0})
+    pd.read_csv("in/test.csv").assign(y=-1).to_csv("in/test.csv", index=False)
+    assert pipeline.init("in")["data"]["target"] == "y"

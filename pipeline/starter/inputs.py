@@ -63,7 +63,8 @@ def _find_target(train: Sheet, test: Sheet | None, sample: Sheet | None) -> str:
         )
     prefixes = [name for name in lacking if answers and all(answer.startswith(name) for answer in answers)]
     absent = [name for name in lacking if test and not match_name(name, test.header)]
-    for candidates in (in_sample, prefixes, absent, lacking):
+    filled = [name for name in train.header if match_name(name, answers) and test and _is_filler(test, name)]
+    for candidates in (in_sample, filled, prefixes, absent, lacking):
         if len(candidates) == 1:
             return candidates[0]
     if not lacking:
@@ -75,6 +76,12 @@ def _find_target(train: Sheet, test: Sheet | None, sample: Sheet | None) -> str:
 def _lacks(test: Sheet, name: str) -> bool:
     heading = match_name(name, test.header)
     return not heading or set(map(str, test.cells[heading].dropna().head(100))) <= {"?", "NA"}
+
+
+def _is_filler(test: Sheet, name: str) -> bool:
+    """Whether one value, such as -1, stands in every row."""
+    heading = match_name(name, test.header)
+    return bool(heading and test.cells[heading].nunique() == 1)
 
 
 def _refuse_labels_elsewhere(train: Sheet, target: str | None) -> None:
