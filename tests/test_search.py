@@ -181,6 +181,35 @@ def test_a_number_column_with_a_stray_word_still_gives_a_config_that_runs():
     assert "rooms" in str(found["features"]) and validated(found) > 0.8
 
 
+def test_an_amount_that_is_a_line_stays_as_well_predicted():
+    x, z, noise = np.random.default_rng(0).normal(size=(3, 1000))
+    summary = pipeline.search(start_from({"x": x, "z": z, "y": x + z + 0.02 * noise}, metric="rmse")).summary
+    assert summary["held_out"]["found"]["rmse"] < 1.02 * summary["held_out"]["start"]["rmse"]
+
+
+def test_among_too_many_numbers_to_curve_them_all_it_curves_the_one_that_bends():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(1000, 250)).round(2)
+    found = pipeline.search(
+        start_from(
+            pd.DataFrame(X).add_prefix("x").assign(y=3 * abs(X[:, 7]) + random.logistic(size=1000) > 2.4)
+        )
+    )
+    assert (
+        "x7" in str(found["features"][0])
+        and "curve" in str(found["features"][0])
+        and len(found["features"]) < 250 / 5
+    )
+
+
+def test_it_copes_with_huge_numbers_and_a_start_that_has_no_bias():
+    rows = planted(300).assign(huge=lambda rows: 1e60 * rows.noise[::-1].to_numpy())
+    config = start_from(
+        rows, ["x", "noise", "huge"], model={"bias": False, "solver": "gradient_descent", "steps": 5}
+    )
+    assert pipeline.search(config).summary["stopped"] == "nothing more to gain"
+
+
 def test_it_takes_frames():
     rows = planted(1000)
     found = pipeline.search(pipeline.init(rows, target="y"), train=rows, out="found.yaml")

@@ -37,7 +37,7 @@ def test_waves_ignore_the_unit_and_hardly_see_a_logarithm():
 
 def test_one_outlier_hardly_moves_the_other_rows():
     clean = columns_of(Curve(["x"]), x=EVEN)
-    assert columns_of(Curve(["x"]), x=np.append(EVEN[:-1], 1e12))[:, :310] == approx(clean[:, :310])
+    assert columns_of(Curve(["x"]), x=np.append(EVEN[:-1], 1e12))[:, :310] == approx(clean[:, :310], abs=0.02)
 
 
 @pytest.mark.parametrize("x", [[np.nan] * 4, [7.0] * 4, [0, 1, np.nan, 1], [0, 1, 2, 2]])

@@ -1,12 +1,14 @@
 """The terms worth a score test. Each kind is ranked first by a rough test that costs next to nothing."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import combinations, islice
 
 import numpy as np
 from msgspec.structs import replace
 
 from pipeline.data.columns import numbers
+from pipeline.errors import InputError
 from pipeline.features.expressions import reference
 from pipeline.features.terms import Cross, Curve, Named, OneHot, Poly, Surface, Surfaces, Term
 from pipeline.selection.columns import FEW_LEVELS
@@ -79,7 +81,9 @@ def propose(
 
     def is_new(candidate: Candidate) -> bool:
         term = candidate.term
-        return not (term in skipped or term in gains or term in proposed) and pool.width(term) <= WIDEST
+        with suppress(InputError):  # a product of huge numbers is beyond the limits
+            return not (term in skipped or term in gains or term in proposed) and pool.width(term) <= WIDEST
+        return False
 
     for candidates, count in shortlists:
         for candidate in islice(filter(is_new, candidates), count):
@@ -88,11 +92,13 @@ def propose(
 
 
 def _single_columns(pool: Pool, current: Current, terms: list[Term], names: list[str]) -> Iterator[Candidate]:
-    present = {tuple(pool.names_in(term)) for term in terms}
+    """Those that the model lacks, or has only as a line."""
+    lines = {term.column: term for term in terms if isinstance(term, Named) and pool.is_curved(term.column)}
+    present = {tuple(pool.names_in(term)) for term in terms if term not in lines.values()}
     absent = [name for name in names if (name,) not in present]
     constant = np.ones((1, len(pool.columns.table)), np.float32)
     for _, at in best_products(current, [constant], [pool.basis(name) for name in absent]):
-        yield Candidate(pool.factors[absent[at]], len(absent))
+        yield Candidate(pool.factors[absent[at]], len(absent), replaces=lines.get(absent[at]))
 
 
 def _products(pool: Pool, current: Current, terms: list[Term], names: list[str]) -> Iterator[Candidate]:
@@ -132,8 +138,6 @@ def _finer(pool: Pool, current: Current, terms: list[Term]) -> Iterator[Candidat
         if isinstance(last, Curve | Surface) and is_open and pool.learned(term)[1].width == last.size:
             finer = replace(last, size=3 * last.size)
             yield Candidate(Cross([*others, finer]) if others else finer, len(terms), replaces=term)
-        elif isinstance(term, Named) and is_open and pool.is_curved(term.column):
-            yield Candidate(Curve([term.column]), len(terms), replaces=term)
 
 
 def _cuts(pool: Pool, current: Current, names: list[str], reach: float) -> Iterator[Candidate]:

@@ -82,10 +82,8 @@ class Current:
         root = posterior.root.astype(np.float64)
         covariance = root.T @ root
         penalties = posterior.penalties[self.problem.groups[inverted]]
-        narrow = {
-            term: places.ravel() for term, places in self.places.items() if np.isin(places, inverted).all()
-        }
-        own = {term: np.searchsorted(inverted, places) for term, places in narrow.items()}
+        narrow = [term for term, places in self.places.items() if np.isin(places, inverted).all()]
+        own = {term: np.searchsorted(inverted, self.places[term].ravel()) for term in narrow}
 
         def gain(at: Ints) -> float:
             """How much less likely weights of 0 are after the rows than before them (Savage and Dickey)."""

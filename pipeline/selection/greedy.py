@@ -19,7 +19,8 @@ LUCK = 0.8  # the best of n useless terms gains less than this times log(n)
 LEAST_SHARE = 0.0005  # of the loss, for a term to be worth its line
 LAST_SHARE = 0.005  # of the loss; a turn that gains less is the last
 WAIT = 40  # a term that gains so many times less than the turn's best waits for the next fit
-START_BAR = -1.0  # for the start's terms: shrinking a doubtful one predicts better than dropping it
+START_BAR = -0.5  # for the start's terms: shrinking a doubtful one predicts better than dropping it
+UNUSED = 0.2  # effective parameters, below which a term does next to nothing
 STAY = 0.5  # of the bar that a term cleared to enter
 FITS_TO_PROPOSE, FITS_TO_SCORE = 3, 4  # about how long those take, in fits of one turn
 
@@ -45,6 +46,7 @@ def improve(pool: Pool, start: Sequence[Term], clock: Clock) -> Iterator[dict[Te
         began = time.monotonic()
         pool.keep_only(terms)
         current = fit_current(list(map(pool.learned, terms)), pool.columns.training.outcomes, starts, bias)
+        bars |= {term: LEAST_GAIN for term in terms if current.used_share(term) * pool.width(term) < UNUSED}
         gains, seconds = current.pruned(bars), time.monotonic() - began
         yield {term: gain / pool.columns.training.outcomes.total for term, gain in gains.items()}
         if is_last or turn == MOST_TURNS:

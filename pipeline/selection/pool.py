@@ -34,9 +34,7 @@ class Pool:
     def __init__(self, columns: Columns, start: Sequence[Term]) -> None:
         self.columns = columns
         self.factors: dict[str, Factor] = {}  # the form in which each column enters a product
-        self.groups: dict[
-            str, Ints
-        ] = {}  # for columns whose values recur: each row's, or -1 if it is missing
+        self.groups: dict[str, Ints] = {}  # each row's, or -1, for the columns whose values recur
         self.rates: dict[Key, Factor] = {}  # those made so far
         self._learned: dict[Term, tuple[Feature, Block]] = {}
         self._bases: dict[str, Floats] = {}
@@ -96,10 +94,8 @@ class Pool:
         """A few columns that stand for the factor in a rough test."""
         if name not in self._bases:
             factor = self.factors[name]
-            if isinstance(factor, Curve):
-                columns = dense(self.learned(replace(factor, size=5))[1])[
-                    1:
-                ]  # the line is like the first wave
+            if isinstance(factor, Curve):  # without its line, which is much like the first wave
+                columns = dense(self.learned(replace(factor, size=5))[1])[1:]
             else:
                 columns = dense(self.learned(factor)[1])
             self._bases[name] = centred(columns[:1] if len(columns) == 2 else columns)

@@ -30,7 +30,7 @@ def best_products(
 
 
 def best_cut(current: Current, values: Floats, reach: float = 1) -> tuple[float, float]:
-    """The largest chi-squared statistic for a step in the residuals, and the last value below it.
+    """The largest chi-squared statistic for a step in the residuals, and a round number to cut at.
     `reach` is the share of the rows that is compared on each side."""
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     ordered = values[order]
@@ -48,7 +48,9 @@ def best_cut(current: Current, values: Floats, reach: float = 1) -> tuple[float,
     above[-1] += 0.25
     steps = above[:-1] / above[-1] - below[:-1] / below[-1]
     statistics = (steps**2).sum(axis=0) / (1 / above[-1] + 1 / below[-1])
-    return float(statistics.max()), float(ordered[cuts[statistics.argmax()] - 1])
+    low, high = ordered[cuts[statistics.argmax()] - 1 :][:2].tolist()
+    rounded = (round(near, digits) for digits in range(-9, 9) for near in ((low + high) / 2, low))
+    return float(statistics.max()), next((cut for cut in rounded if low <= cut < high), low)
 
 
 def shared_outcome(current: Current, groups: Ints) -> float:

@@ -19,6 +19,7 @@ from pipeline.evaluation.paired import paired_test_on_rows
 from pipeline.evaluation.study import Study, prepare_study
 from pipeline.evaluation.validate import predict_fold
 from pipeline.files import write_atomically
+from pipeline.model.settings import Settings
 from pipeline.observer import Observer
 from pipeline.selection.columns import Columns, made_from
 from pipeline.selection.found import Found, Gains, found_config, new_lines
@@ -37,6 +38,7 @@ def search(
     start = _without(study, made_from(study, leaks))
     barred = made_from(study, [*leaks, *map(study.prepared.name_of, skipped)])
     config, terms = start.config, start.config.terms
+    plain = Study(replace(config, model=Settings()), study.dataset, study.prepared)
     gains: Gains = {}
     predicted: dict[str, Predictions] = {}
 
@@ -47,7 +49,7 @@ def search(
         observer.say("search", f"{len(choosing):,} rows choose; {len(reserved):,} others score the result")
         with observer.progress("search", None):
             began = time.monotonic()
-            predicted = {"baseline": predict(start, []), "start": predict(start, terms)}
+            predicted = {"baseline": predict(plain, []), "start": predict(start, terms)}
             clock.require(3 * (time.monotonic() - began))  # for the columns, a first fit and its score
             columns = Columns(start, choosing, barred)
             leaks |= columns.leaks

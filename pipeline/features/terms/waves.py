@@ -23,7 +23,9 @@ from pipeline.features.terms.term import Factor, Medians, Numbers
 from pipeline.options import State, doc
 
 KNOTS = 33  # the rank is a broken line through so many quantiles
-TAIL = 0.005  # a curve's line is level for this share of the rows at each end, so outliers cannot tilt it
+# So that outliers cannot tilt a curve's line, it is level beyond the range of all rows but a TAIL at each
+# end, widened on each side by this share of itself.
+TAIL, MARGIN = 0.005, 0.15
 Size = Annotated[int, Meta(ge=1, le=limits.WAVES), doc("The most weights. More follow finer detail.")]
 Product = tuple[tuple[int, int], ...]  # for each of its waves: the column's place, and k
 
@@ -88,8 +90,10 @@ class Curve(Factor, frozen=True):
         tail = int(TAIL * len(ordered))
         if ordered[tail] == ordered[-1 - tail]:
             tail = 0
-        line = ordered.clip(ordered[tail], ordered[-1 - tail])
-        ends, deviation = (float(line[0]), float(line[-1])), float((line - line[0]).std()) or 1.0
+        low, high = float(ordered[tail]), float(ordered[-1 - tail])
+        ends = low - MARGIN * (high - low), high + MARGIN * (high - low)
+        line = ordered.clip(*ends)
+        deviation = float((line - low).std()) or 1.0
         medians = {self.column: median(ordered)}
         return CurveState(medians, Ranking.of(ordered), ends, float(line.mean()), deviation)
 
