@@ -319,3 +319,17 @@ def test_dates_that_lost_their_format_in_a_spreadsheet():
     serials = (DAYS - pd.Timestamp("1899-12-30")).days
     cells = np.where(DAYS.day > 20, serials.astype(str), DAYS.strftime("%d/%m/%Y"))
     assert_same(start(cells)[1], in_days(DAYS))
+
+
+def test_a_unit_may_stand_within_brackets_or_before_a_currency():
+    expected = {
+        "($1.5K)": (-1.5, "K"),
+        "45k €": (45, "k"),
+        "$9 / month": (9, "/ month"),
+        "6.5 L/100km": (6.5, "L/100km"),
+        "12.5 €-": (-12.5, "none"),
+        "\u200e$7": (7, "none"),
+    }
+    steps = [{"derive": {"n": "quantity(v)", "u": "coalesce(unit(v), 'none')"}}]
+    found = pipeline.prepare(config_for({"v": list(expected), "y": [0, 1] * 3}, ["n", "u"], prepare=steps))
+    assert list(zip(found.n, found.u, strict=True)) == list(expected.values())

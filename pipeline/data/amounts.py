@@ -14,13 +14,18 @@ _CODES = (
 CURRENCY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|Rs\.?|Rp|kr\.?|zł|Kč)"
 _REWRITES = (
     ("[\u2212\u2013]", "-"),
-    (rf"^([+-]?\(?) *{CURRENCY} *| *(?:{CURRENCY}|%) *(\)?)$", r"\1\2"),
+    (r"\p{Cf}", ""),  # marks of direction, which do not show
+    (rf"^([+-]?\(?) *{CURRENCY} *| *(?:{CURRENCY}|%) *([)-]?)$", r"\1\2"),
     (r"^\( *([\d.,].*?) *\)$", r"-\1"),  # (1,200) is an accountant's negative
     (r"^([\d.,][\d., ]*)-$", r"-\1"),  # and so is 1,200-
     (r"^([+-]) ", r"\1"),
 )
-# A number, then a word or two: 3 years, $1.2M, 80 km/h, 54 m2.
-_WITH_UNIT = "^(?P<amount>[^\\pL]*\\d)[ \u00a0\u202f]?(?P<unit>[\\pL°][\\pL°/.]*(?: [\\pL.]+)?[23²³]?)$"
+# A number, then a word or two: 3 years, ($1.2M), 80 km/h, 54 m2, $9 / month, 45k €.
+_WITH_UNIT = (
+    r"^(?P<amount>[^\pL]*\d)\p{Zs}?"
+    r"(?P<unit>(?:/ ?)?[\pL°℃℉\x{d7}][\pL°/.]*(?:/100 ?km)?(?: [\pL.]+)?[23²³]?)"
+    r"(?P<end>(?:\p{Zs}?\p{Sc})?\)?)$"
+)
 
 
 def bare_numbers(texts: pd.Series) -> pd.Series:
@@ -35,7 +40,7 @@ def bare_numbers(texts: pd.Series) -> pd.Series:
 
 
 def without_units(texts: pd.Series) -> pd.Series:
-    return _strings(pc.replace_substring_regex(pa.array(texts), _WITH_UNIT, r"\1"))
+    return _strings(pc.replace_substring_regex(pa.array(texts), _WITH_UNIT, r"\1\3"))
 
 
 def units_of(texts: pd.Series) -> pd.Series:

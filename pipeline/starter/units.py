@@ -7,11 +7,11 @@ _DAY = 86_400
 _SIZES: tuple[dict[str, float], ...] = (
     {
         "": 1,
-        "k thousand": 1e3,
+        "k tsd thousand": 1e3,
         "lakh lac": 1e5,
-        "m mn mil million": 1e6,
+        "m mn mil mio million": 1e6,
         "cr crore": 1e7,
-        "b bn billion": 1e9,
+        "b bn mrd billion": 1e9,
     },
     {
         "ms": 1e-3,
@@ -43,7 +43,7 @@ _SIZES: tuple[dict[str, float], ...] = (
     },
     {"ml cc": 1e-3, "cl": 0.01, "l liter litre": 1},
     {"st nd rd th": 1},
-    {"b byte": 1, "kb": 2**10, "mb": 2**20, "gb": 2**30, "tb": 2**40},
+    {"b byte": 1, "kb kib": 2**10, "mb mib": 2**20, "gb gib": 2**30, "tb tib": 2**40},
 )
 _KINDS = [{name: size for names, size in kind.items() for name in names.split(" ")} for kind in _SIZES]
 
