@@ -74,6 +74,8 @@ def assert_same(found, expected):
         (np.maximum(WHOLE, 500), "approx. {}".format),
         (np.maximum(WHOLE, 500), lambda value: str(value) if value > 500 else "< 500"),
         (WHOLE / 10, "{:.1f}°C".format),
+        (CENTS, lambda value: f"{value:.2f} kg ({value * 2.2:.0f} lb)"),
+        (CENTS, "RM{:,.2f}".format),
         (WHOLE * 1000, lambda value: f"${value // 2000}K - ${value // 1000}K" if value > 5e5 else str(value)),
         (WHOLE * 60, lambda value: str(pd.Timedelta(seconds=value).to_pytimedelta())),
         (WHOLE, lambda value: f"PT{value // 60}M{value % 60}S"),

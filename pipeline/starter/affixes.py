@@ -24,6 +24,7 @@ _BOUNDS = {
 }
 _FOOTNOTES = {sign: rf"\d\Q{sign}\E+$" for sign in "*†"}
 _WORD_IN_FRONT = r"^\D*[^\W\d]{2}\W?[ :=]"  # approx. 30, but not the B of the code B30
+_CURRENCY_IN_FRONT = r"^[A-Za-z][A-Za-z/.]{1,3} ?(?=\d+[.,]\d\d)"  # RM5,410.00, but not the code RM541
 _SIGNS_IN_FRONT = r"""^(%|'|=")"""  # a Turkish percent, and what keeps a spreadsheet from reading a number
 _SIGNS_BEHIND = r"(?<=\d) ?[/*‰]\W*$"  # 500/-
 _OUT_OF = r"(?: ?/ ?| out of )(?:5|10|100)\b\D*$"  # 4.5 out of 5 stars
@@ -55,6 +56,21 @@ def strip_affixes(draft: Draft, cells: Cells) -> Cells:
     return stripped
 
 
+def drop_remarks(draft: Draft, cells: Cells) -> Cells:
+    """Of such as 80 kg (176 lb), 1,080[1] and 5.4 ± 0.3, keep what comes first."""
+    for opening in "([±":
+        sign = re.escape(opening)
+        has_remark = matches(cells.texts, rf"^[^\pL{sign}]*\d[^{sign}]*[{sign}]")
+        if has_remark.sum() <= FEW or (matches(cells.texts, f"[{sign}]") & ~has_remark).any():
+            continue
+        starts = _changed(cells, cells.texts.str.replace(f" *[{sign}].*", "", regex=True))
+        if len(starts.texts) > FEW and _are_amounts(starts):
+            draft.source = draft.derive("first", call("split", named(draft.source), literal(opening), "0"))
+            draft.doubts.append(f"it is read up to {quoted(opening)}")
+            return starts
+    return cells
+
+
 def take_upper_ends(draft: Draft, cells: Cells) -> Cells:
     """Of ranges such as $50K - $90K and 10-20 kg. The upper end is the one that is sure to have the unit."""
     is_range = matches(cells.texts, _RANGE) & matches(cells.texts, _IS_AMOUNT)
@@ -82,7 +98,7 @@ def _affixes(cells: Cells) -> list[str]:
     example = cells.texts[matches(cells.texts, _ONE_NUMBER)].iloc[0]
     if are_numbers(bare_numbers(pd.Series([example], dtype=STRINGS))).all():
         return bounds
-    patterns = (_WORD_IN_FRONT, _SIGNS_IN_FRONT, _SIGNS_BEHIND, _OUT_OF, r'(?<=\d)"$')
+    patterns = (_WORD_IN_FRONT, _CURRENCY_IN_FRONT, _SIGNS_IN_FRONT, _SIGNS_BEHIND, _OUT_OF, r'(?<=\d)"$')
     around = [found[0] for pattern in patterns if (found := re.search(pattern, example))]
     usual = [affix for affix in around if cells.share(matches(cells.texts, rf"\Q{affix}\E")) > MOSTLY]
     return list(dict.fromkeys(bounds + usual))

@@ -20,7 +20,7 @@ from pipeline.errors import InputError
 from pipeline.evaluation.leaks import find_leaks
 from pipeline.features.prepare import prepare
 from pipeline.features.steps import Step, Training
-from pipeline.starter.affixes import strip_affixes, take_upper_ends
+from pipeline.starter.affixes import drop_remarks, strip_affixes, take_upper_ends
 from pipeline.starter.associations import Associations
 from pipeline.starter.cells import Cells
 from pipeline.starter.compound import plan_duration, plan_parts
@@ -158,7 +158,7 @@ class _Reader:
             decimals.pop() if len(decimals) == 1 else None,
             any(sheet.semicolons for sheet in self.sheets),
         )
-        cells = strip_affixes(draft, take_upper_ends(draft, cells))
+        cells = strip_affixes(draft, take_upper_ends(draft, drop_remarks(draft, cells)))
         return (
             plan_numbers(draft, cells, marks)
             or plan_dates(draft, cells)
