@@ -335,3 +335,10 @@ def test_a_unit_may_stand_within_brackets_or_before_a_currency():
     steps = [{"derive": {"n": "quantity(v)", "u": "coalesce(unit(v), 'none')"}}]
     found = pipeline.prepare(config_for({"v": list(expected), "y": [0, 1] * 3}, ["n", "u"], prepare=steps))
     assert list(zip(found.n, found.u, strict=True)) == list(expected.values())
+
+
+def test_an_average_of_columns_is_pointed_to_mean():
+    with pytest.raises(InputError, match=r"Use mean\(\)"):
+        pipeline.prepare(
+            config_for({"v": [1, 2], "y": [0, 1]}, ["n"], prepare=[{"derive": {"n": "avg(v, v)"}}])
+        )

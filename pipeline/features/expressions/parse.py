@@ -130,6 +130,8 @@ class _Checker:
 
 
 def _check_call(name: str, arguments: list[ast.expr]) -> None:
+    if name.lower() in ("avg", "average") and len(arguments) > 1:
+        raise InputError(f"no function {name}(). Use mean() for the mean of a row's values.")
     if name.lower() in AGGREGATES or (name in ("sum", "mean", "min", "max") and len(arguments) == 1):
         raise InputError(
             f"{name}() would read other rows, but an expression sees one row at a time. Use a group step."
