@@ -342,3 +342,8 @@ def test_an_average_of_columns_is_pointed_to_mean():
         pipeline.prepare(
             config_for({"v": [1, 2], "y": [0, 1]}, ["n"], prepare=[{"derive": {"n": "avg(v, v)"}}])
         )
+
+
+def test_codes_that_lost_their_zeros_in_one_file_are_named():
+    codes = [f"{2130 + value % 9:0{5 if row < TRAINING else 4}}" for row, value in enumerate(WHOLE)]
+    assert any("zeros in front" in note for note in start(codes)[0].notes)

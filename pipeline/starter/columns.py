@@ -9,7 +9,7 @@ import pandas as pd
 
 from pipeline.arrays import Ints
 from pipeline.config.check import check
-from pipeline.data.columns import Kind, as_text, kind_of, matches, numbers, stack, table_of
+from pipeline.data.columns import Kind, as_text, kind_of, levels_of, matches, numbers, stack, table_of
 from pipeline.data.dataset import Labelled
 from pipeline.data.marks import Hints
 from pipeline.data.names import match_name
@@ -88,6 +88,15 @@ def _first_of_repeats(table: pd.DataFrame) -> Ints | None:
     return np.flatnonzero(~table.duplicated()) if table.shape[1] > 3 else None
 
 
+def _one_lost_its_zeros(columns: list[pd.Series]) -> bool:
+    """As when a spreadsheet has saved one file's 02139 as 2139."""
+    levels = [levels_of(column) for column in columns]
+    padded = [texts[matches(texts, r"^0\d+$")].str.lstrip("0") for texts in levels]
+    if len(columns) < 2 or padded[0].empty == padded[1].empty:
+        return False
+    return bool(padded[0].isin(levels[1]).any() or padded[1].isin(levels[0]).any())
+
+
 @dataclass(frozen=True)
 class _Reader:
     train: Labelled
@@ -114,6 +123,11 @@ class _Reader:
         if kind_of(columns[0]) == "text" and not told:
             result = self._plan_text(draft, Cells.of(columns)) or name
             draft.kind = "text" if draft.steps else draft.kind
+        if result == name and kind_of(columns[0]) == "text" and not told and _one_lost_its_zeros(columns):
+            draft.doubts.append(
+                "one file has zeros in front of its codes and the other has none, so they count as different "
+                "codes. If they are the same, save both files with the zeros"
+            )
         prepared = self._after_steps(draft, result, columns)
         if kind_of(prepared[0]) == "number" and not draft.features and "`" not in name:
             known = plan_placeholders(draft, result, numbers(stack(prepared)))
