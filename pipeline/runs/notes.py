@@ -1,5 +1,6 @@
 """What the user should know of a fit, and of the values that it had to make do with."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,6 +20,7 @@ from pipeline.runs.predictor import Blend, Predictor, members_of
 
 MOST_DUPLICATES = 3
 MOST_FAR_COLUMNS = 3
+MOST_NOTES_ALIKE = 3  # more would hide the scores and the other notes, so they share one
 
 
 def ignored_key_notes(source: Source) -> list[str]:
@@ -125,19 +127,37 @@ def missing_value_notes(predictor: Predictor | Blend, table: pd.DataFrame, role:
 
 def _stand_ins(predictor: Predictor, table: pd.DataFrame, role: str) -> list[str]:
     table = select(table, columns_read(predictor.terms))
-    notes: dict[object, str] = {}
+    return [*_median_notes(predictor, table, role), *_unseen_level_notes(predictor, table, role)]
+
+
+def _median_notes(predictor: Predictor, table: pd.DataFrame, role: str) -> list[str]:
+    medians = {column: median for each in predictor.features for column, median in each.medians.items()}
+    counts = {column: count for column in medians if (count := int(table[column].isna().sum()))}
+    if len(counts) > MOST_NOTES_ALIKE:
+        return [f"Missing {role} cells got the training median: {_by_count(counts)}."]
+    return [
+        f"{column}: {count:,} missing {role} cell{'s' * (count > 1)} got the training median, "
+        f"{medians[column]:.6g}."
+        for column, count in counts.items()
+    ]
+
+
+def _unseen_level_notes(predictor: Predictor, table: pd.DataFrame, role: str) -> list[str]:
+    effect = "got an average effect" if isinstance(predictor, Linear) else "counted as the rarest levels"
+    by_case: dict[str, dict[str, int]] = {}
     for feature in predictor.features:
-        for column, median in feature.medians.items():
-            if count := int(table[column].isna().sum()):
-                cells = f"{count:,} missing {role} cell{'s' * (count > 1)}"
-                notes[column] = f"{column}: {cells} got the training median, {median:.6g}."
         if role != "training" and (count := feature.unseen(table)):
-            rows = f"{count:,} {role} row{'s' * (count > 1)}"
-            if feature.pooled:
-                fate = "a rare or unseen level got that of the rare levels"
-            elif isinstance(predictor, Linear):
-                fate = "an unseen level got an average effect"
-            else:
-                fate = "an unseen level went the way of the rarest levels"
-            notes[feature.term.label, "unseen"] = f"{feature.term.label}: {rows} with {fate}."
-    return list(notes.values())
+            pooled = "a rare or unseen level got that of the rare levels"
+            case = pooled if feature.pooled else f"an unseen level {effect}"
+            by_case.setdefault(case, {})[feature.term.label] = count
+    notes = []
+    for case, counts in by_case.items():
+        if len(counts) > MOST_NOTES_ALIKE:
+            notes.append(f"{role.capitalize()} rows with {case}: {_by_count(counts)}.")
+        else:
+            notes += [f"{term}: {n:,} {role} row{'s' * (n > 1)} with {case}." for term, n in counts.items()]
+    return notes
+
+
+def _by_count(counts: dict[str, int]) -> str:
+    return listed(f"{count:,} in {name}" for name, count in Counter(counts).most_common())
