@@ -46,7 +46,9 @@ def show_scores(run: "Run", with_training: bool) -> None:
         if (other := comparison.metric) != decisive:
             labelled("", f"{title(other.metric)} {change(other)} is {other.verdict}")
         labelled("", f"against run {comparison.before}: {listed(comparison.changes, 4) or 'the same config'}")
-    for text in [*findings.notes, *filter(None, [comparison and comparison.advice])]:
+        if comparison.advice:
+            labelled("", comparison.advice)
+    for text in findings.notes:
         note(text)
     if record.submission:
         labelled("submission", record.submission)
