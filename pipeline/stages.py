@@ -66,8 +66,12 @@ def train(source: Source, study: Study, design: Design, observer: Observer) -> t
         rule = rule_for(config, design.problem, fit)
         model = Model(study.dataset.schema, study.prepared.fitted, linear, rule)
         training = find_out(source, study, model, design, fit)
-    steps = f"{len(fit.losses) - 1:,} steps of solver: {config.model.solver}"
-    observer.say("train", f"{len(training.findings.terms):,} terms, {steps}")
+    how = f"{len(fit.losses) - 1:,} steps of solver: {config.model.solver}"
+    if config.model.l2 == "auto" and config.model.solver != "gradient_descent":
+        how = (
+            "each with a penalty set from the data"  # the tuning takes the steps, and leaves the solver none
+        )
+    observer.say("train", f"{len(training.findings.terms):,} terms, {how}")
     return model, training
 
 
