@@ -43,9 +43,10 @@ def read_delimited(name: str, data: bytes, expected: Expected) -> Sheet:
     if quoted_header and len(first) == len(layout.header) + 1 and first[-1] and below.startswith('"'):
         layout = layout._replace(header=["", *layout.header])  # write.table gives row names no heading
 
-    columns = None
+    columns, start = None, len(above.encode())
+    has_quotes = data.find(b'"', start) >= 0  # many writers quote the header alone
     if f'{layout.separator} "' not in below:  # Arrow would not see those quotes
-        columns = _parse(memoryview(data)[len(above.encode()) :], layout, missing, b'"' in data)
+        columns = _parse(memoryview(data)[start:], layout, missing, has_quotes)
     if columns is None:
         columns = _parse(memoryview(_tidy(name, data, layout)), layout, missing, True)
     if columns is None:
@@ -53,7 +54,7 @@ def read_delimited(name: str, data: bytes, expected: Expected) -> Sheet:
     # In a file of one column, "" is a row with a missing value, and only an empty line is blank.
     keep_blanks = len(layout.header) == 1 and b'""' in data
     sheet = make_sheet(name, layout.header, columns, layout.skipped_rows + 1, layout.decimal, keep_blanks)
-    if b'"' in data:
+    if has_quotes:
         _refuse_swallowed_rows(sheet, layout)
     return replace(sheet, semicolons=layout.separator == ";")
 
