@@ -166,7 +166,7 @@ FAULTS = {
 def test_a_fault_at_any_point_leaves_only_whole_things(fault, process, cli):
     pipeline.run(BEST)
     before, (action, status) = visible(), FAULTS[fault]
-    for number in range(1, 30) if fault == "kill" else (2, 6, 10):
+    for number in range(1, 30) if fault == "kill" else (3, 6, 10):
         result = process(*CHANGED, before=AT_CHANGE.format(number=number, action=action))
         if result.status == 0:
             break

@@ -111,10 +111,8 @@ def test_duplicate_columns_predict_and_are_named(l2):
 
 
 def test_a_penalty_is_stated_beside_the_coefficients(cli):
-    assert (
-        "Penalty l2 = 1, so the intervals and p-values are approximate."
-        in cli("run", "configs/titanic-best.yaml").out
-    )
+    shown = cli("run", "configs/titanic-best.yaml", "--set", "validation.folds=0").out
+    assert "Penalty l2 = 1, so the intervals are approximate." in " ".join(shown.split())
 
 
 @pytest.mark.parametrize(
