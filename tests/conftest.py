@@ -1,3 +1,4 @@
+import compileall
 import json
 import os
 import shutil
@@ -22,6 +23,11 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """Where Python is told to write no bytecode, each command's process would compile the package again."""
+    compileall.compile_dir(ROOT / "pipeline", quiet=1)
 
 
 @pytest.fixture(autouse=True)

@@ -18,7 +18,8 @@ import pipeline
 from pipeline import InputError, limits
 
 BEST = "configs/titanic-best.yaml"
-CHANGED = ["run", BEST, "--set", "features=Pclass", "--set", "validation.folds=0"]
+UNVALIDATED = "validation.folds=0"
+CHANGED = ["run", BEST, "--set", "features=Pclass", "--set", UNVALIDATED]
 CAPS = (
     "import resource as r; r.setrlimit(r.RLIMIT_DATA, (3 * 2**30,) * 2); r.setrlimit(r.RLIMIT_CPU, (15, 15))"
 )
@@ -164,7 +165,7 @@ FAULTS = {
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_at_any_point_leaves_only_whole_things(fault, process, cli):
-    pipeline.run(BEST)
+    pipeline.run(BEST, UNVALIDATED)
     before, (action, status) = visible(), FAULTS[fault]
     for number in range(1, 30) if fault == "kill" else (3, 6, 10):
         result = process(*CHANGED, before=AT_CHANGE.format(number=number, action=action))
@@ -179,7 +180,7 @@ def test_a_fault_at_any_point_leaves_only_whole_things(fault, process, cli):
 
 @needs_posix
 def test_a_file_cut_short_by_the_system_is_never_seen(process):
-    pipeline.run(BEST)
+    pipeline.run(BEST, UNVALIDATED)
     before = visible()
     result = process(*CHANGED, before="import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (1000, 1000))")
     assert result.status == 1 and "cannot write" in result.err and visible() == before
@@ -197,6 +198,8 @@ def test_eight_runs_at_once(cli):
         "--set",
         "submission.output=probability",
         "--set",
+        "validation.repeats=1",
+        "--set",
     ]
     started = [
         subprocess.Popen([*command, f"model.l2={number + 1}"], stdout=subprocess.PIPE) for number in range(8)
@@ -209,7 +212,7 @@ def test_eight_runs_at_once(cli):
 
 
 def test_an_output_never_overwrites_an_input(cli):
-    run = pipeline.run(BEST)
+    run = pipeline.run(BEST, UNVALIDATED)
     os.link(TEST, "link.csv")
     before = {path: Path(path).read_bytes() for path in (TRAIN, TEST, BEST, run.folder / "model.json")}
     for command in (
@@ -254,16 +257,16 @@ def test_the_command_line_may_write_elsewhere(cli, tmp_path):
 
 @pytest.mark.parametrize("damage", ["", "{", "[]", '{"format": 1}', None])
 def test_a_damaged_run_is_named_and_breaks_nothing(damage, cli):
-    good, bad = pipeline.run(BEST), pipeline.run(BEST)
+    good, bad = pipeline.run(BEST, UNVALIDATED), pipeline.run(BEST, UNVALIDATED)
     file = bad.folder / "run.json"
     file.unlink() if damage is None else file.write_text(damage)
     result = cli("runs")
     assert result.status == 0 and good.id in result.out and f"runs/{bad.id}/run.json is damaged" in result.err
-    assert cli("run", BEST).status == 0 and cli("compare", good.id, bad.id).status == 2
+    assert cli(*CHANGED).status == 0 and cli("compare", good.id, bad.id).status == 2
 
 
 def test_an_expression_in_model_json_is_checked_again(cli):
-    run = pipeline.run(BEST)
+    run = pipeline.run(BEST, UNVALIDATED)
     edit(run.folder / "model.json", "PartySize > 1 and", "open('planted.py', 'w') and")
     assert cli("predict", run.id, TEST, "--out", "p.csv").status == 2 and not Path("planted.py").exists()
 
@@ -300,7 +303,7 @@ def test_out_replaces_only_its_own_earlier_output(command, cli):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-@pytest.mark.parametrize("command", [["run", BEST, "--set", "validation.folds=0"], ["schema"], ["--help"]])
+@pytest.mark.parametrize("command", [["run", BEST, "--set", UNVALIDATED], ["schema"], ["--help"]])
 def test_output_to_a_full_disk_gets_a_message(command):
     with open("/dev/full", "w") as full:
         done = subprocess.run(

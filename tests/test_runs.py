@@ -57,6 +57,7 @@ def test_json_is_one_document_with_the_promised_keys_and_python_agrees(cli):
 
 def test_every_table_fits_80_columns_and_every_command_has_json(cli):
     long = "A_very_long_name_" * 6
+    Path(BEST).write_text(Path(BEST).read_text().replace("repeats: 3", "repeats: 1"))
     cli("run", BEST)
     cli("run", BEST, "--set", f"prepare+={{derive: {{{long}: Fare}}}}", "--set", f"features+={long}")
     for command in (
