@@ -36,9 +36,9 @@ class Shape(NamedTuple):
 TINY = Shape()
 SMALL = {  # the large input has FACTOR times as many of the one dimension
     "rows": Shape(rows=100_000, columns=6, levels=100),
-    "columns": Shape(rows=2_000, columns=60),
+    "columns": Shape(rows=1_000, columns=200),
     "levels": Shape(rows=40_000, levels=2_000),
-    "classes": Shape(rows=4_000, columns=4, classes=4),
+    "classes": Shape(rows=4_000, columns=40, classes=4),
     "terms": Shape(rows=5_000, columns=20, terms=10),
 }
 ALL = tuple(SMALL)
@@ -64,19 +64,24 @@ def step(text: str) -> str:
 
 
 ROWS, ROWS_AND_LEVELS = ("rows",), ("rows", "levels")
-NOT_COLUMNS = ("rows", "levels", "classes", "terms")  # a fit for each of 600 columns would take minutes
-CASES = [  # in order: those that read a run come after the two that make one
+NOT_COLUMNS = ("rows", "levels", "classes", "terms")  # a fit for each of 2,000 columns would take minutes
+CASES = [  # in order: those that read a run or a config come after those that make it
     Case("pipeline.run", "pipeline.run('base.yaml', 'model.l2=2')"),
     Case("run", command("run base.yaml")),
     Case("compare", command("compare")),
     Case("predict", command("predict latest train.csv --out predicted.csv")),
     Case("explain", command("explain latest 1")),
     Case("report", command("report")),
+    Case("effects", command("effects latest")),
+    Case("describe", command("describe base.yaml")),
     Case("prepare", command("prepare base.yaml --out prepared.csv"), ("rows", "columns", "levels")),
     Case("gradcheck", command("gradcheck base.yaml")),
     Case("ablate", command("ablate base.yaml --set validation.folds=2"), NOT_COLUMNS, refits_per="terms"),
     Case("init", command("init --train train.csv --target y --out new.yaml")),
-    Case("search, its fixed costs", command("search base.yaml --out found.yaml --minutes 0")),
+    Case("search", command("search base.yaml --out found.yaml")),
+    Case("run on what search found", command("run found.yaml")),
+    Case("run with trees", command("run base.yaml --set model.kind=trees --set validation.folds=2")),
+    Case("blend", "pipeline.blend(*(pipeline.run('base.yaml', f'model.l2={l2}') for l2 in (1, 9)))"),
     Case("step encode", step("{encode: {name: New, column: Kind, values: {a: 0, b: 1}, default: 2}}"), ROWS),
     Case("step fill", step("{fill: {name: New, column: x0, with: median, by: [Level]}}"), ROWS_AND_LEVELS),
     Case("step extract", step('{extract: {name: New, column: Name, pattern: "Family(.)"}}'), ROWS),
@@ -87,6 +92,9 @@ CASES = [  # in order: those that read a run come after the two that make one
     Case("term missing", term("{missing: x0}"), ROWS),
     Case("term cross", term("{cross: [Level, Kind, x1]}"), ROWS_AND_LEVELS),
     Case("term spline", term("{spline: x1}"), ROWS),
+    Case("term curve", term("{curve: x1}"), ROWS),
+    Case("term surface", term("{surface: [x0, x1]}"), ROWS),
+    Case("term words", term("{words: Name}"), ROWS),
     Case("term poly", term("{poly: {columns: [x0, x1], degree: 3}}"), ROWS),
 ]
 

@@ -11,7 +11,7 @@ from contextlib import chdir
 
 import pipeline.cli
 
-MAX_SECONDS = 30  # a turn that takes longer is stopped, with a traceback that shows where it was
+MAX_SECONDS = 180  # a turn that takes longer is stopped, with a traceback that shows where it was
 MAXRSS_PER_MIB = 2**20 if sys.platform == "darwin" else 2**10
 
 
