@@ -287,3 +287,10 @@ def test_adult_loads_as_it_is(shared):
     assert run.record.rows == 32_561 and (run.submission.income == truth).mean() > 0.85
     config["data"]["train"] = files["test"]
     assert pipeline.run(config).record.rows == 16_281
+
+
+def test_quoted_prose_may_hold_commas_and_line_breaks():
+    Path("t.csv").write_text(
+        'x,y,note\n1,0,"In 1960, 20,000 pages.\n\nToday, 185,000."\n2,1,a\n3,0,b\n4,1,c\n'
+    )
+    assert len(pipeline.prepare({"data": {"train": "t.csv", "target": "y"}, "features": ["x"]})) == 4

@@ -55,7 +55,7 @@ def read_delimited(name: str, data: bytes, expected: Expected) -> Sheet:
     keep_blanks = len(layout.header) == 1 and b'""' in data
     sheet = make_sheet(name, layout.header, columns, layout.skipped_rows + 1, layout.decimal, keep_blanks)
     if has_quotes:
-        _refuse_swallowed_rows(sheet, layout)
+        _refuse_swallowed_rows(sheet, layout, data)
     return replace(sheet, semicolons=layout.separator == ";")
 
 
@@ -108,7 +108,7 @@ def _tidy(name: str, data: bytes, layout: Layout) -> bytes:
     return tidy.getvalue().encode()
 
 
-def _refuse_swallowed_rows(sheet: Sheet, layout: Layout) -> None:
+def _refuse_swallowed_rows(sheet: Sheet, layout: Layout, data: bytes) -> None:
     """A quote that is never closed takes the rows after it into its cell, and they would vanish."""
     if len(layout.header) < 2:
         return
@@ -118,6 +118,18 @@ def _refuse_swallowed_rows(sheet: Sheet, layout: Layout) -> None:
             lines = cells.iloc[row].splitlines()
             separators = sum(line.count(layout.separator) for line in lines)
             if len(lines) > 1 and separators >= (len(lines) - 1) * (len(layout.header) - 1) >= 3:
+                if _quotes_are_closed(data, layout):  # prose has commas and line breaks too
+                    return
                 raise sheet.fault(
                     name, row, "runs on over the next rows. Close or remove the quote that opens it."
                 )
+
+
+def _quotes_are_closed(data: bytes, layout: Layout) -> bool:
+    """An open quote runs to the end of the file, or to one that opens a cell and so has text after it."""
+    try:
+        for _ in csv.reader(_lines(data), delimiter=layout.separator, skipinitialspace=True, strict=True):
+            pass
+    except csv.Error:
+        return False
+    return True
