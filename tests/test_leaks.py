@@ -160,6 +160,17 @@ def test_copies_of_a_row_share_its_fold(sample_rows, monkeypatch):
     assert (run.out_of_fold.fold.groupby(rows.a).nunique() == 1).all()
 
 
+@pytest.mark.parametrize("times", [1, 3])
+def test_an_equal_amount_shows_a_copy_where_the_columns_cannot(times):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"a": random.integers(12, size=600), "b": random.integers(12, size=600)})
+    rows = pd.concat([rows.assign(y=(100 * random.normal(size=600) + 20 * rows.a).round(1))] * times)
+    features = [{"cross": [{"onehot": "a"}, {"onehot": "b"}]}]
+    run = pipeline.run(config_for(rows, features, validation={"folds": 5, "metric": "rmse"}))
+    assert run.validation["mean"] > 100  # the noise, which only a copy could predict
+    assert any("repeat another row" in note for note in run.notes) == (times > 1)
+
+
 def test_rows_that_are_equal_by_chance_are_no_copies():
     random = np.random.default_rng(0)
     level = random.integers(100, size=1500)

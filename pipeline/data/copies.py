@@ -13,11 +13,16 @@ FEWEST_ORIGINALS = 50  # for the folds to be made of whole sets of copies
 TIMES_CHANCE = 3  # as many equal pairs as this, against independent columns
 MOST_DISAGREEMENT = 0.25  # of the outcomes within sets of equal rows, against that of any two rows
 SAMPLE_ROWS = 100_000
+ROWS_PER_AMOUNT = 10  # with fewer, amounts are seldom equal by chance, so an equal one is a sign of a copy
 
 
 def find_copies(cells: pd.DataFrame, columns: list[str], outcomes: Outcomes) -> Ints | None:
     """For each row, the row that it is a copy of, or itself. None if there are no copies to speak of."""
-    rows = len(cells)
+    rows, outcome_codes = len(cells), pd.factorize(outcomes.values)[0]
+    if not outcomes.family.classes and rows < ROWS_PER_AMOUNT * outcome_codes.max():
+        cells = cells[columns].set_axis([f"column {at}" for at in range(len(columns))], axis=1)
+        cells = cells.assign(outcome=outcome_codes)
+        columns = list(cells.columns)
     sample = cells
     if rows > 2 * SAMPLE_ROWS:  # a sample shows whether the whole is worth a look
         sample = cells.take(np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False)))
@@ -32,7 +37,7 @@ def find_copies(cells: pd.DataFrame, columns: list[str], outcomes: Outcomes) -> 
     equal = equal if sample is cells else equal_rows(cells, columns)
     is_copy, values = equal != np.arange(rows), outcomes.values
     disagreement = np.mean(values[is_copy] != values[equal[is_copy]])
-    agree = disagreement <= MOST_DISAGREEMENT * (1 - _equal_pairs(pd.factorize(values)[0]))
+    agree = disagreement <= MOST_DISAGREEMENT * (1 - _equal_pairs(outcome_codes))
     return (
         equal if agree and is_copy.mean() >= FEWEST_COPIES and (~is_copy).sum() >= FEWEST_ORIGINALS else None
     )
