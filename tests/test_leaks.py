@@ -178,3 +178,11 @@ def test_rows_that_are_equal_by_chance_are_no_copies():
         config_for({"level": level, "y": level % 2}, [{"onehot": "level"}], validation={"folds": 5})
     )
     assert run.validation["mean"] > 0.99 and not any("repeat" in note for note in run.notes)
+
+
+@pytest.mark.parametrize(("distance", "is_named"), [(10, True), (2, False)])
+def test_a_number_that_parts_the_classes_is_named(distance, is_named):
+    y = np.arange(200) % 2
+    rows = {"score": np.random.default_rng(0).normal(size=200) + distance * y, "y": y}
+    notes = pipeline.run(config_for(rows)).notes
+    assert any(note.startswith("score: one cut in its values tells") for note in notes) == is_named

@@ -31,6 +31,18 @@ def find_leaks(table: pd.DataFrame, outcomes: Outcomes) -> dict[str, str]:
     return {name: reason for name, reason in reasons.items() if reason}
 
 
+def parts_the_classes(column: pd.Series, outcomes: Outcomes) -> bool:
+    """Whether all of one class's values are above all of the other's. An honest measurement can do that
+    too, so it is a reason to ask, and none to leave the column out."""
+    if outcomes.family.classes != 2 or kind_of(column) != "number":
+        return False
+    values = numbers(column)
+    first, second = (values[(outcomes.values == label) & ~np.isnan(values)] for label in (0, 1))
+    if min(len(first), len(second)) < 2 * FEWEST_ROWS:
+        return False
+    return bool(first.max() < second.min() or second.max() < first.min())
+
+
 def _of_classes(column: pd.Series, outcomes: Outcomes) -> str | None:
     labels, classes = outcomes.values.astype(np.intp), outcomes.family.classes
     _, groups = distinct_rows([column])

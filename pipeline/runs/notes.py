@@ -8,7 +8,7 @@ import pandas as pd
 
 from pipeline.config.source import Source
 from pipeline.errors import listed
-from pipeline.evaluation.leaks import find_leaks
+from pipeline.evaluation.leaks import find_leaks, parts_the_classes
 from pipeline.evaluation.study import Study
 from pipeline.features.design import Design
 from pipeline.features.linear import Linear, columns_read
@@ -108,9 +108,11 @@ def leak_notes(study: Study, terms: Sequence[Term]) -> list[str]:
     """A score that comes from the target in disguise is high, and means nothing."""
     names = dict.fromkeys(map(study.prepared.name_of, columns_read(terms)))
     table = select(study.table, [name for name in names if name not in study.prepared.from_outcomes])
+    parting = [name for name in table.columns if parts_the_classes(table[name], study.outcomes)]
+    reasons = dict.fromkeys(parting, "one cut in its values tells the target.")
     return [
         f"{name}: {reason} Unless it is known before the outcome is, remove it: the scores are too good."
-        for name, reason in find_leaks(table, study.outcomes).items()
+        for name, reason in (reasons | find_leaks(table, study.outcomes)).items()
     ]
 
 
