@@ -116,3 +116,12 @@ def test_a_target_rate_of_amounts_is_the_mean_of_the_others():
 def test_what_cannot_be_a_regression_is_refused(y, sections, message):
     with pytest.raises(InputError, match=message):
         pipeline.run(config_for({"x": range(len(y)), "y": y}, test={"x": [1]}, **sections))
+
+
+@pytest.mark.parametrize("metric", ["rmse", "rmsle"])
+def test_a_far_prediction_is_named_with_its_row(metric):
+    x = np.linspace(1, 5, 40)
+    rows, test = {"x": x, "y": 10 * x + np.cos(40 * x) * 5}, {"x": [2, 6, 90, 3]}
+    run = pipeline.run(config_for(rows, test=test, validation={"folds": 0, "metric": metric}))
+    (note,) = (note for note in run.notes if "far beyond" in note)
+    assert f"target: 1. The farthest is row 4 of test.csv, at {run.submission.y[2]:.6g}." in note

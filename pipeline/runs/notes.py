@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.config.source import Source
+from pipeline.data.predictions import Predictions
 from pipeline.errors import listed
 from pipeline.evaluation.leaks import find_leaks, parts_the_classes
 from pipeline.evaluation.study import Study
@@ -113,6 +114,25 @@ def leak_notes(study: Study, terms: Sequence[Term]) -> list[str]:
     return [
         f"{name}: {reason} Unless it is known before the outcome is, remove it: the scores are too good."
         for name, reason in (reasons | find_leaks(table, study.outcomes)).items()
+    ]
+
+
+def far_prediction_notes(study: Study, predictions: Predictions) -> list[str]:
+    """A straight line follows a mistyped test value as far as it goes, and one such row can ruin a score."""
+    if study.outcomes.family.classes:
+        return []
+    low, high = study.outcomes.values.min(), study.outcomes.values.max()
+    beyond = np.maximum(low - predictions.logits, predictions.logits - high)
+    count = int((beyond > high - low).sum())
+    if not count:
+        return []
+    farthest, test = int(beyond.argmax()), study.dataset.test
+    assert test is not None
+    amount = study.dataset.schema.target.amounts(predictions.logits[[farthest]])[0]
+    return [
+        f"Test rows predicted far beyond every training target: {count:,}. The farthest is row "
+        f"{test.row_numbers[farthest]} of {test.name}, at {amount:.6g}. Look there for a far value, "
+        "and limit its column with derive."
     ]
 
 

@@ -24,6 +24,7 @@ from pipeline.runs.changes import changes
 from pipeline.runs.findings import TrainingResult
 from pipeline.runs.model import Model
 from pipeline.runs.model_file import to_json
+from pipeline.runs.notes import far_prediction_notes
 from pipeline.runs.outputs import Submission
 from pipeline.runs.record import FORMAT, RUNS, Record, history
 from pipeline.runs.run import Run
@@ -42,7 +43,8 @@ def record_run(
     """A blend has `members`, each with its weight, and is compared with the best of them."""
     findings = training.findings
     if submission:
-        findings = replace(findings, notes=[*submission.plan.notes, *findings.notes])
+        far = far_prediction_notes(study, submission.predictions)
+        findings = replace(findings, notes=[*submission.plan.notes, *findings.notes, *far])
     config = as_written(source.config)
     earlier = [entry.record for entry in history() if not (members or entry.record.members)]
     edited = nearest(config, source.path, [other for other in earlier if other.config_path == source.path])
