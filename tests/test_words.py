@@ -74,3 +74,9 @@ def test_texts_with_no_word_in_common_give_no_columns_and_words_cannot_be_crosse
     assert pipeline.run(config_for({"t": ["aa", "bb"], "y": [0, 1]}, [{"words": "t"}])).converged
     with pytest.raises(InputError, match="cannot be crossed"):
         pipeline.run(config_for(posts(), [{"cross": ["kind", {"words": "text"}]}]))
+
+
+def test_a_text_with_no_common_word_is_named():
+    rows = {"text": [f"word{at}" for at in range(30)], "y": np.arange(30) % 2}
+    notes = pipeline.run(config_for(rows, [{"words": "text"}])).notes
+    assert any("adds nothing, since no word" in note for note in notes)

@@ -138,7 +138,14 @@ def far_prediction_notes(study: Study, predictions: Predictions) -> list[str]:
 
 def table_notes(study: Study, predictor: Predictor | Blend) -> list[str]:
     tested = [] if study.test is None else missing_value_notes(predictor, study.test, "test")
-    return [*missing_value_notes(predictor, study.table, "training"), *tested]
+    empty = [
+        f"{feature.term.label} adds nothing, since no word is in min_count rows. "
+        "For text without spaces, set characters: 3."
+        for member in members_of(predictor)
+        for feature in member.predictor.features
+        if feature.term.factors[0].is_sparse and not len(feature.states[0].tokens)
+    ]
+    return [*empty, *missing_value_notes(predictor, study.table, "training"), *tested]
 
 
 def missing_value_notes(predictor: Predictor | Blend, table: pd.DataFrame, role: str) -> list[str]:
