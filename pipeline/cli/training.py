@@ -27,12 +27,12 @@ def gradcheck(config: Path, sets: Sequence[str], json: bool) -> None:
     rows = [
         {
             "term": name,
-            "index": slope.at,
-            "analytic": slope.analytic,
-            "numeric": slope.numeric,
-            "error": slope.error,
+            "index": entry.at,
+            "analytic": entry.analytic,
+            "numeric": entry.numeric,
+            "error": entry.error,
         }
-        for name, slope in zip(names, result.slopes, strict=True)
+        for name, entry in zip(names, result.entries, strict=True)
     ]
     if json:
         show_json({"passed": result.passed, "max_error": result.worst.error, "slopes": rows})
@@ -40,8 +40,8 @@ def gradcheck(config: Path, sets: Sequence[str], json: bool) -> None:
         table(
             ["term", "analytic", "numeric", "error"],
             [
-                (name, f"{slope.analytic:.8f}", f"{slope.numeric:.8f}", f"{slope.error:.1e}")
-                for name, slope in zip(names, result.slopes, strict=True)
+                (name, f"{entry.analytic:.8f}", f"{entry.numeric:.8f}", f"{entry.error:.1e}")
+                for name, entry in zip(names, result.entries, strict=True)
             ],
             "<>>>",
         )

@@ -113,13 +113,13 @@ def _workbook_as_csv(name: str, data: bytes, expected: Expected) -> bytes:
 
 def _errors_as_text(workbook: bytes) -> bytes:
     """calamine reads a cell of the type "e", such as #DIV/0!, as an empty one."""
-    mended = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(workbook)) as source, zipfile.ZipFile(mended, "w") as copy:
+    rewritten = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(workbook)) as source, zipfile.ZipFile(rewritten, "w") as copy:
         for name in dict.fromkeys(source.namelist()):
             content = source.read(name)
             is_sheet = name.startswith("xl/worksheets/") and name.endswith(".xml")
             copy.writestr(name, re.sub(rb'(<c [^>]*\bt=)"e"', rb'\1"str"', content) if is_sheet else content)
-    return mended.getvalue()
+    return rewritten.getvalue()
 
 
 def _as_csv(rows: Iterable[Iterable[Any]]) -> bytes:

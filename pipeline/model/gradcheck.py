@@ -1,4 +1,4 @@
-"""Check a gradient against the slope that the function itself shows."""
+"""Check a gradient against finite differences."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -12,7 +12,7 @@ STEP = 1e-4
 TOLERANCE = 1e-5
 
 
-class Slope(NamedTuple):
+class Entry(NamedTuple):
     at: tuple[int, ...]
     analytic: float
     numeric: float
@@ -24,11 +24,11 @@ class Slope(NamedTuple):
 
 
 class GradientCheck(NamedTuple):
-    slopes: list[Slope]
+    entries: list[Entry]
 
     @property
-    def worst(self) -> Slope:
-        return max(self.slopes, key=lambda slope: slope.error)
+    def worst(self) -> Entry:
+        return max(self.entries, key=lambda entry: entry.error)
 
     @property
     def passed(self) -> bool:
@@ -63,8 +63,8 @@ def check_gradient(
         moved[index] += by
         return np.asarray(function(moved), dtype=np.float64)
 
-    slopes = []
+    entries = []
     for index in np.ndindex(point.shape) if indices is None else indices:
         numeric = np.sum(nudged(index, STEP) - nudged(index, -STEP)) / (2 * STEP)
-        slopes.append(Slope(index, float(analytic[index]), float(numeric)))
-    return GradientCheck(slopes)
+        entries.append(Entry(index, float(analytic[index]), float(numeric)))
+    return GradientCheck(entries)

@@ -19,9 +19,9 @@ class Implicit:
     """H only sets the direction, so large problems work it out in single precision."""
 
     def __init__(
-        self, objective: BlockedObjective, budget: float = math.inf, twins: Ints | None = None
+        self, objective: BlockedObjective, budget: float = math.inf, counts: Ints | None = None
     ) -> None:
-        """`budget` is a number of products. `twins` says how many identical columns each one stands for."""
+        """`budget` is a number of products. `counts` says how many identical columns each one stands for."""
         self.objective, self.products_left = objective, budget
         self.matrices = parallel_map(
             lambda block: block.X if isinstance(block.X, Matrix) else block.X.written_out(np.float32),
@@ -31,7 +31,7 @@ class Implicit:
         self.dtype = self.matrices[0].dense.dtype
         ridge = np.zeros(objective.X.columns) if objective.l2 is None else objective.l2
         self.ridge = np.minimum(ridge, 1e30).astype(self.dtype)
-        self.one_row = np.asarray(1 / objective.X.rows / (1 if twins is None else twins**2), self.dtype)
+        self.one_row = np.asarray(1 / objective.X.rows / (1 if counts is None else counts**2), self.dtype)
 
     @property
     def exhausted(self) -> bool:

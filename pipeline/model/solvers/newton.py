@@ -8,9 +8,9 @@ from pipeline.arrays import Floats
 from pipeline.model.solvers import choice
 from pipeline.model.solvers.blocked import BlockedObjective, Point, Solution
 from pipeline.model.solvers.curvature import Exact, Orthogonal, Sampled
+from pipeline.model.solvers.identical import merge_identical
 from pipeline.model.solvers.implicit import Implicit
 from pipeline.model.solvers.lasso import lasso_step
-from pipeline.model.solvers.twins import merge_twins
 
 MOST_STEPS = 200
 SMALLEST_LOSS = 1e-3  # the tolerance is relative to the loss, which under separation heads for zero
@@ -64,11 +64,11 @@ def full_newton(
 
 
 def _by_products(objective: BlockedObjective, start: Point, tolerance: float) -> Solution:
-    budget, merged = choice.product_budget(objective), merge_twins(objective)
+    budget, merged = choice.product_budget(objective), merge_identical(objective)
     if merged is None:
         return newton(objective, start, Implicit(objective, budget), tolerance)
     start = merged.objective.at(merged.gather(start.weights))
-    curvature = Implicit(merged.objective, budget, merged.twins)
+    curvature = Implicit(merged.objective, budget, merged.counts)
     return merged.scatter(newton(merged.objective, start, curvature, tolerance))
 
 
