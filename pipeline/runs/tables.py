@@ -67,7 +67,9 @@ def submission(path: Path, schema: Schema) -> pd.DataFrame:
             table[heading] = _as_given(values, schema.id, schema)
         elif schema.target.classes and values.isin(schema.target.classes).all():
             table[heading] = _labels(values, schema, schema.target.classes)  # as the file spells them
-        else:  # probabilities, amounts, or labels as the sample spells them
+        elif not schema.target.classes:
+            table[heading] = values.astype(np.float64)
+        else:  # probabilities, or labels as the sample spells them
             table[heading] = _typed(values, False)
     return table
 
