@@ -88,7 +88,10 @@ def search(
     force: bool = False,
 ) -> Found:
     """A config with better features, to pass to `run`. Its `summary` has the scores and the verdict."""
-    clock, source = Clock(time.monotonic(), minutes), _source(config, set, train, test, sample_submission)
+    clock, source = (
+        Clock(time.monotonic(), float(minutes)),
+        _source(config, set, train, test, sample_submission),
+    )
     path, skipped = Path(out) if out else None, [skip] if isinstance(skip, str) else skip
     if path:
         claim(path, [source.path, *source.config.data.paths.values()], force)
