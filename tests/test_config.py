@@ -255,6 +255,13 @@ def test_any_edit_gives_a_config_or_our_own_error(text, edits):
                 "c.yaml:6: features",
             ],
         ),
+        (["log(Name)", "Sex + 1"], "Fare", ["c.yaml:4: derive.a: ", "c.yaml:5: derive.b: "]),
+        (["log(Name)", "a + 1"], "b", ["c.yaml:4: derive.a: "]),  # b's only fault is a's
+        (
+            ["log(Name)", "date(Ticket, '%Y')"],
+            "Fare",
+            ["c.yaml:4: derive.a: ", "c.yaml:5: derive.b: data/raw/titanic/train.csv, row 2,"],
+        ),
     ],
 )
 def test_the_faults_of_expressions_come_at_once(expressions, feature, faults):

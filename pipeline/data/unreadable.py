@@ -6,15 +6,17 @@ from contextlib import contextmanager
 from pipeline.data.columns import as_text
 from pipeline.data.dataset import Rows
 from pipeline.data.names import match_name
-from pipeline.errors import UnreadableValue, quoted
+from pipeline.errors import Faults, InputError, UnreadableValue, quoted
 
 
 @contextmanager
 def naming_rows(*files: Rows | None) -> Iterator[None]:
     try:
         yield
-    except UnreadableValue as error:
-        error.place = next(filter(None, (_place(error, rows) for rows in files if rows)), "")
+    except InputError as error:
+        for fault in error.faults if isinstance(error, Faults) else [error]:
+            if isinstance(fault, UnreadableValue):
+                fault.place = next(filter(None, (_place(fault, rows) for rows in files if rows)), "")
         raise
 
 

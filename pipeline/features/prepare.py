@@ -10,7 +10,7 @@ import pandas as pd
 from pipeline.arrays import Ints
 from pipeline.data.columns import choose, pick, table_of, take_rows, with_columns
 from pipeline.data.names import plain_name, require_name
-from pipeline.errors import InputError, blame, quoted
+from pipeline.errors import Faults, InputError, blame, quoted
 from pipeline.features.steps import Step, Training
 from pipeline.features.steps.filter import Filter
 from pipeline.features.steps.step import ColumnStep, Made
@@ -56,12 +56,23 @@ class Prepared:
         return require_name(name, table.columns, self.ready.header)
 
     def then(self, steps: Sequence[Step]) -> "Prepared":
-        prepared = self
+        """A faulty step does not stop the others, so that all their faults are told at once."""
+        prepared, faults = self, []
+        unmade: set[str] = set()
         for place, entry in enumerate(steps):
-            with blame("prepare", place, entry.key):
-                for step in entry.each():
-                    after = prepared._after_filter if isinstance(step, Filter) else prepared._after
-                    prepared = after(step, place)
+            for step in entry.each():
+                if unmade.intersection(map(plain_name, step.reads)):
+                    unmade.update(map(plain_name, step.makes))
+                    continue
+                after = prepared._after_filter if isinstance(step, Filter) else prepared._after
+                try:
+                    with blame("prepare", place, entry.key):
+                        prepared = after(step, place)
+                except InputError as fault:
+                    faults.append(fault)
+                    unmade.update(map(plain_name, step.makes))
+        if faults:
+            raise Faults(faults) if len(faults) > 1 else faults[0]
         return prepared
 
     def _after(self, step: Step, place: int) -> "Prepared":
