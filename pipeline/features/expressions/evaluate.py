@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.arrays import Bools
-from pipeline.data.columns import choose, column_of, kind_of, levels_of, pick, take_rows
+from pipeline.data.columns import choose, column_of, kind_of, levels_of, number_column, pick, take_rows
 from pipeline.data.names import require_name
 from pipeline.data.settings import Decimal
 from pipeline.errors import InputError, UnreadableValue, quoted
@@ -102,6 +102,8 @@ def _with_try_date(node: ast.expr) -> ast.expr:
 
 
 def _constant(value: Any, rows: int) -> pd.Series:
+    if type(value) in (int, float):  # the commonest, and met in every fold
+        return number_column(np.full(rows, value, np.float64))
     return pick(column_of([value]), np.zeros(rows, np.intp))
 
 
