@@ -92,7 +92,7 @@ def rows() -> Iterator[Row]:
         )
         whole = json.loads(ours.output)["features"][0]["log_loss"]["before"]
         assert abs(whole - float(theirs.output.split()[0])) < 0.005  # the folds differ
-        yield speed_row("`ablate`, titanic-best", ours.seconds, theirs.seconds, "scikit-learn script", 2)
+        yield speed_row("`ablate`, titanic-best", ours.seconds, theirs.seconds, "scikit-learn script", 5)
 
         first, *others = sorted(Path("runs").iterdir())
         for number in range(999 - len(others)):
