@@ -210,6 +210,14 @@ def test_it_copes_with_huge_numbers_and_a_start_that_has_no_bias():
     assert pipeline.search(config).summary["stopped"] == "nothing more to gain"
 
 
+def test_a_cross_takes_the_place_of_one_that_it_contains():
+    random = np.random.default_rng(0)
+    a, b, c = random.choice(["p", "q"], (3, 3000))
+    y = 2 * (a == b) + 2 * ((a == b) & (c == "p")) + random.normal(size=3000)
+    found = pipeline.search(start_from({"a": a, "b": b, "c": c, "y": y}, metric="rmse"))
+    assert [line for line in found["features"] if "cross" in line] == [{"cross": ["a", "b", "c"]}]
+
+
 def test_it_takes_frames():
     rows = planted(1000)
     found = pipeline.search(pipeline.init(rows, target="y"), train=rows, out="found.yaml")
@@ -266,7 +274,7 @@ def test_ctrl_c_keeps_the_best_so_far(cli):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         **pipes,
     ) as running:
-        next(line for line in running.stderr if line.startswith("-0."))
+        next(line for line in running.stderr if line.startswith("gain"))
         os.killpg(running.pid, signal.SIGINT)
         try:
             out, err = running.communicate(timeout=30)

@@ -46,7 +46,7 @@ def search(
     if result["held_out"]:
         _show_scores(result["held_out"], names)
         show()
-    gains = f"{len(result['gains'])} gain{'s' * (len(result['gains']) != 1)}"
+    gains = f"{len(result['gains'])} new line{'s' * (len(result['gains']) != 1)}"
     labelled("stopped", f"{result['stopped']}, after {result['seconds']:.0f} s and {gains}")
     labelled("config", out.as_posix())
     if result["held_out"]:

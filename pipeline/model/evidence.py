@@ -25,7 +25,7 @@ PENALTY_RANGE = (1e-4, 1e8)
 ROUNDS = 4  # a fixed number, so that a small change of the data makes a small change of the result
 STEPS_PER_ROUND = 3  # X' W X is the costly part and changes slowly, so it serves more than one step
 MOST_INVERTED = 1500  # columns whose part of H is inverted; for the rest, see `_estimated_variances`
-PULL = 0.5  # each group is given this many imagined weights of the size that is usual in its kind
+PULL = 1.0  # each group is given this many imagined weights of the size that is usual in its kind
 ROWS_PER_THREAD = 2000
 
 

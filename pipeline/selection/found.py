@@ -37,7 +37,8 @@ class Found(dict[str, Any]):
         comments["validation", "optimistic"] = "these rows chose the features"
         heading = (
             f"A linear model found by `search`, starting from {start or 'another config'}.\n"
-            "A gain is the log evidence, for each row, that the model would lose without that term."
+            "A gain is the log evidence, for each row, that the model would lose without that term.\n"
+            "Some of the start's terms stay with none: shrinking them predicts better than dropping them."
         )
         self.text = write_config(self, heading, comments)
 

@@ -65,6 +65,9 @@ def improve(pool: Pool, start: Sequence[Term], clock: Clock) -> Iterator[dict[Te
                 break
             if weights + pool.width(term) > MOST_WEIGHTS:
                 continue
+            if any(pool.contains(other, term) for other in starts) or (replaced and replaced not in starts):
+                continue
+            starts = {other: own for other, own in starts.items() if not pool.contains(term, other)}
             shape = (blocks[at].cells, blocks[at].width)
             new = Start(np.zeros((*bias.shape, *shape)), np.full(shape, penalty))
             starts[term] = starts.pop(replaced) if replaced else new

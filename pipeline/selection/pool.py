@@ -80,6 +80,12 @@ class Pool:
             names += [replace(factor, columns=own).label] if is_whole else own
         return list(dict.fromkeys(names))
 
+    def contains(self, term: Term, other: Term) -> bool:
+        """Whether a cross is another, within each level of more categories."""
+        if len(other.factors) < 2 or not set(other.factors) < set(term.factors):
+            return False
+        return all(self.learned(extra)[1].numbers is None for extra in set(term.factors) - set(other.factors))
+
     def is_curved(self, name: str) -> bool:
         return isinstance(self.factors.get(name), Curve)
 

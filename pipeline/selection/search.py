@@ -57,7 +57,7 @@ def search(
                 lines = new_lines(latest, {*terms, *gains})
                 config, gains = found_config(start, latest, columns), latest
                 for line, gain in lines.items():
-                    observer.say(f"{-gain:+.4f}", line)
+                    observer.say("gain", f"{gain:z.4f}  {line}")
         stopped = "nothing more to gain"
     except TimeoutError:
         stopped = "out of time"
