@@ -1,4 +1,4 @@
-"""Edits to try: groups that the model is wrong about on average, each with the step that would mark it."""
+"""Edits to try: groups that the model is wrong about on average, each with an edit that would mend it."""
 
 from collections.abc import Collection
 from itertools import count
@@ -12,8 +12,10 @@ from pipeline.config.write import entry
 from pipeline.data.columns import kind_of, levels_of
 from pipeline.data.names import match_name
 from pipeline.evaluation.leaks import find_leaks
-from pipeline.inspection.groups import Group, shifted_mean
+from pipeline.features.terms.plain import Named
+from pipeline.inspection.groups import LEVELS, Group, shifted_mean
 from pipeline.inspection.mistakes import Review
+from pipeline.inspection.wording import MISSING
 
 MOST_SUGGESTIONS = 3
 LEAST_EVIDENCE = 4.5  # three standard errors
@@ -25,9 +27,9 @@ class Suggestion(NamedTuple):
     output: int  # the class that `predicted` and `observed` are rates of
     predicted: float
     observed: float
-    step: str  # a line of YAML
-    place: str  # in the list of steps: "first" or "last"
-    feature: str
+    feature: str  # as YAML
+    step: str = ""  # a line of YAML that makes the feature; a spline needs none
+    place: str = ""  # in the list of steps: "first" or "last"
 
 
 def suggestions(review: Review) -> list[Suggestion]:
@@ -40,14 +42,21 @@ def suggestions(review: Review) -> list[Suggestion]:
     )
     names = (f"Group{number}" for number in count(1))
     free_names = (name for name in names if not match_name(name, review.lineage.origins))
-    found = []
+    found: dict[str, Suggestion] = {}  # by feature, since one spline serves every band of its column
     for group in usable.standing_out(quantities, shifted_mean):
         # It stood out among the rows that the groups before it left. The edit is for all of its rows.
         weights = usable.weights * group.members
         sums = np.append(weights.sum(), quantities @ weights)
-        if shifted_mean(sums, sums) >= LEAST_EVIDENCE and (place := _place(review, group)):
-            found.append(_suggestion(review, group, output, place, next(free_names)))
-    return found[:MOST_SUGGESTIONS]
+        if shifted_mean(sums, sums) < LEAST_EVIDENCE:
+            continue
+        if _is_band_of_a_line(review, group):
+            spline = entry({"spline": group.columns[0]})
+            found.setdefault(spline, _suggestion(review, group, output, spline))
+        elif place := _place(review, group):
+            name = next(free_names)
+            step = entry({"derive": {name: _expression(review, group)}})
+            found[name] = _suggestion(review, group, output, name)._replace(step=step, place=place)
+    return list(found.values())[:MOST_SUGGESTIONS]
 
 
 def _quantities(review: Review, output: int) -> Floats:
@@ -78,6 +87,19 @@ def _may_be_refused(text: pd.Series | None) -> bool:
     return text is None or bool(levels_of(text).str.fullmatch(r"[-+\d., ]+").any())
 
 
+def _is_band_of_a_line(review: Review, group: Group) -> bool:
+    """Whether it is a stretch of a number that the model takes as a straight line. The line should then
+    bend, and a spline follows a bend better than a step for one band does."""
+    (name, band), *others = group.conditions
+    config, column = review.study.config, review.sample.table[name]
+    if others or band.label == MISSING or config.model.kind == "trees":
+        return False
+    if kind_of(column) != "number" or column.nunique() <= LEVELS:
+        return False
+    terms = [term for term in config.terms if name in map(review.lineage.name_of, term.reads)]
+    return any(isinstance(term, Named) for term in terms) and not any(term.is_curve for term in terms)
+
+
 def _place(review: Review, group: Group) -> str | None:
     """Where among the steps its columns have the values that the conditions speak of, if anywhere."""
     raw = [name for name in group.columns if name in review.lineage.raw]
@@ -86,14 +108,18 @@ def _place(review: Review, group: Group) -> str | None:
     return None if any(review.lineage[name].steps for name in raw) else "last"
 
 
-def _suggestion(review: Review, group: Group, output: int, place: str, feature: str) -> Suggestion:
+def _expression(review: Review, group: Group) -> str:
     tests = {condition.column: str(condition.band.condition) for condition in group.conditions}
     expression = " and ".join(tests.values())
     compared = [name for name, test in tests.items() if not test.startswith("is_missing(")]
     if review.sample.table[compared].isna().any(axis=None):
-        expression = f"coalesce({expression}, false)"
+        return f"coalesce({expression}, false)"
+    return expression
+
+
+def _suggestion(review: Review, group: Group, output: int, feature: str) -> Suggestion:
     weights, target = review.sample.weights * group.members, review.study.dataset.schema.target
     means = np.average([review.expected[output], review.observed[output]], axis=1, weights=weights)
     predicted, observed = target.amounts(means).tolist()
-    step, shown = entry({"derive": {feature: expression}}), 1 if target.positive is not None else output
-    return Suggestion(str(group), weights.sum(), shown, predicted, observed, step, place, feature)
+    shown = 1 if target.positive is not None else output
+    return Suggestion(str(group), weights.sum(), shown, predicted, observed, feature)

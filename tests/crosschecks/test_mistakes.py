@@ -102,6 +102,21 @@ def test_every_tip_works_when_followed():
     assert not figure(page_of(pipeline.run(edited)), "missing")
 
 
+def test_a_line_that_should_bend_gets_one_spline_which_beats_marking_its_band():
+    random = np.random.default_rng(0)
+    age = random.uniform(20, 70, 600).round()
+    rows = pd.DataFrame({"age: years": age, "y": random.normal(size=600) - ((age - 45) / 15) ** 2})
+    config = config_for(rows, ["age: years"], validation={"folds": 3, "repeats": 1, "metric": "rmse"})
+    (tip,) = within("div", figure(page_of(pipeline.run(config)), "suggestions"), 'class="record"')
+    added = YAML(typ="safe").load(text_of(within("pre", tip)[0]))
+    assert added == [{"spline": "age: years"}] and "prepare" not in tip
+    bent = pipeline.run(config | {"features": ["age: years", *added]})
+    assert not suggestions(Review(bent.study, bent.predictions))
+    rows["young"] = age <= np.quantile(age, 0.25)
+    marked = pipeline.run(config_for(rows, ["age: years", "young"], validation=config["validation"]))
+    assert bent.record.scores.mean("rmse") < marked.record.scores.mean("rmse")
+
+
 def test_a_fit_that_stopped_short_gets_no_tip_since_its_own_features_would_be_suggested():
     run = pipeline.run("configs/titanic.yaml", ["model.steps=300", "validation={folds: 2, repeats: 1}"])
     assert suggestions(Review(run.study, run.predictions)) and not figure(page_of(run), "suggestions")
