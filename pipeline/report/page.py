@@ -124,6 +124,7 @@ def _from_the_data(run: Run, study: Study) -> dict[str, Any]:
         "suggestions": suggestions(review)
         if review and run.converged and has_config
         else [],  # else, first let it converge
+        "has_steps": bool(run.config.prepare),
         "prediction_text": lambda value: prediction_text(model.target, value),
         "mistakes": predictions
         and rows.mistakes(model, study, predictions, [*asked.ranking, *asked.unranked]),

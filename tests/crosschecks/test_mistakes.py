@@ -85,7 +85,7 @@ def test_every_tip_works_when_followed():
     run = pipeline.run(config)
     page, train = page_of(run), out_of_fold(run)
     tips = within("div", figure(page, "suggestions"), 'class="record"')
-    assert "Where Title is Master" in text_of(tips[0])
+    assert "Where Title is Master" in text_of(tips[0]) and "no steps yet" not in page
     for tip in tips:
         edited, feature = followed(config, tip)
         members = pipeline.prepare(edited)[feature].astype(bool)
@@ -131,6 +131,7 @@ def test_no_tip_uses_a_column_that_gives_the_answer_away_or_that_the_test_rows_l
     config = config_for(rows, ["x"], rows.drop(columns=["y", "later"]), prepare=[], **QUICK)
     tips = within("div", figure(page_of(pipeline.run(config)), "suggestions"), 'class="record"')
     assert tips and not any(name in text_of(tip) for tip in tips for name in ("later", "reason"))
+    assert "start the list with a line prepare:" in text_of(tips[0])
     edited, feature = followed(config, tips[0])
     assert pipeline.prepare(edited)[feature].tolist() == (rows["it's"] == "a'b").tolist()
 
