@@ -83,6 +83,7 @@ def _render(run: Run) -> str:
             and checks.confusion_table(predictions, run.outcomes, target),
             is_trees=run.config.model.kind == "trees",
             loss_title=run.config.metric.loss.title,
+            converged=run.converged,
             training=training.curves(findings, run.converged),
             checkpoints=training.checkpoints(len(findings.losses) - 1),
             config=run.record.config_text or decode(read_bytes(run.file("config.yaml")), "config.yaml"),

@@ -52,6 +52,7 @@ def test_the_captions_of_calibration_and_confusion():
     bins = train.groupby(pd.qcut(train.chance, 10), observed=True)
     distance = (bins.chance.sum() - bins.Survived.sum()).abs().sum() / len(train)
     assert f"is {100 * distance:.1f} points from the observed rate" in text
+    assert "where it settled" in text and "last stretch" not in text
     mistakes = train.Survived[train.wrong].value_counts()
     assert f"is {mistakes.idxmax()} taken for {1 - mistakes.idxmax()}: {mistakes.max()} rows" in text
 
@@ -119,7 +120,9 @@ def test_a_line_that_should_bend_gets_one_spline_which_beats_marking_its_band():
 
 def test_a_fit_that_stopped_short_gets_no_tip_since_its_own_features_would_be_suggested():
     run = pipeline.run("configs/titanic.yaml", ["model.steps=300", "validation={folds: 2, repeats: 1}"])
-    assert suggestions(Review(run.study, run.predictions)) and not figure(page_of(run), "suggestions")
+    page = page_of(run)
+    assert suggestions(Review(run.study, run.predictions)) and not figure(page, "suggestions")
+    assert "The last stretch gained" in page
 
 
 def test_no_tip_uses_a_column_that_gives_the_answer_away_or_that_the_test_rows_lack():
