@@ -9,6 +9,7 @@ from pipeline.arrays import Floats
 
 MISSING = "missing"
 PLAIN_RANGE = (1e-4, 1e15)  # beyond this, a number is shorter with an exponent
+LEAST_SHARE = 1e-6  # one row in a million. Less is a probability, and as good as 0
 GROUPED_FROM = 10_000  # a smaller value may be a year, and gets no comma
 
 
@@ -32,8 +33,12 @@ def amount(value: float, digits: int = 3) -> str:
 
 
 def percent(share: float) -> str:
-    """With a decimal near either end, where a whole number would hide how near."""
-    return f"{share:.0%}" if 0.0995 <= share <= 0.99 or share in (0, 1) else f"{share:.1%}"
+    """With decimals near either end, where a whole number would hide how near."""
+    if 0.0995 <= share <= 0.99 or share in (0, 1):
+        return f"{share:.0%}"
+    distance = min(share, 1 - share)
+    decimals = -math.floor(math.log10(200 * distance)) if distance >= LEAST_SHARE else 1
+    return f"{share:.{max(decimals, 1)}%}"
 
 
 def shortened(text: str, letters: int) -> str:

@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 import pipeline
 from pipeline.inspection.mistakes import Review
 from pipeline.inspection.suggestions import suggestions
+from pipeline.inspection.wording import percent
 
 QUICK = {"validation": {"folds": 5, "repeats": 1}}
 
@@ -160,3 +161,11 @@ def test_describe_agrees_with_pandas():
     differences = dict(found.differences.to_numpy().tolist())
     assert f"in {(~test.Ticket.isin(train.Ticket)).sum()} of the test rows" in differences["Ticket"]
     assert "missing in 1 of" in differences["Fare"] and not {"Age", "Sex", "Pclass"} & set(differences)
+
+
+@pytest.mark.parametrize(
+    ("share", "text"),
+    [(1 / 3340, "0.03%"), (2e-5, "0.002%"), (0.0006, "0.1%"), (0.9998, "99.98%"), (1e-12, "0.0%")],
+)
+def test_one_row_among_many_is_not_written_as_none(share, text):
+    assert percent(share) == text
