@@ -32,7 +32,7 @@ def show_weights(run: "Run") -> None:
         table(list(columns), list(zip(*columns.values(), strict=True)), align)
         remarks.append(found.meaning)
     if found.more:
-        remarks.append("These are the ones that matter most.")
+        remarks.append("Of the features that one weight can tell, these matter most.")
     if found.unreadable:
         remarks.append(f"No single weight tells the effect of {listed(found.unreadable, 3)}.")
     if penalty:
