@@ -130,6 +130,7 @@ def prepare_study(config: Config, dataset: Dataset) -> Study:
         others,
         train.header,
         decimal=config.data.decimal,
+        for_trees=config.model.kind == "trees",
     )
     check_columns(config, train.header)
     with naming_rows(train, dataset.test):

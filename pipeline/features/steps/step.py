@@ -29,6 +29,7 @@ class Training(NamedTuple):
     header: Sequence[str] = ()  # every column of the file, in use or not
     included: Bools | None = None  # the rows that have passed every filter so far; None if there was none
     decimal: Decimal | None = None  # the config's
+    for_trees: bool = False  # the model that will read the columns
 
     def only_included(self) -> "Training":
         if self.included is None:

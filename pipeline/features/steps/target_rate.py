@@ -16,6 +16,7 @@ from pipeline.features.steps.step import Made, Training
 from pipeline.options import Name, State, doc
 
 # In a large group, the rate without one row takes just two values, and which one shows that row's label.
+# Trees can single out a group of any size, so for them none is small.
 SMALL_GROUP = 12
 INNER_FOLDS = 5
 LARGEST_SHIFT = 0.5  # of a z statistic, which takes 2 to be significant
@@ -30,8 +31,9 @@ class TargetRate(GroupStep, frozen=True, kw_only=True):
     """How often the others in the row's group are positive: `target_rate: {name: PartyRate, by: Ticket}`.
 
     A new row gets the rate among all the training rows of its group. A training row gets the rate among
-    all the others if the group has at most 12, else among those outside its own of 5 inner folds.
-    More than two classes make one column each, `<name>_<class>`. For amounts the rate is their mean.
+    all the others if the group has at most 12 and the model is linear, else among those outside its own of
+    5 inner folds. More than two classes make one column each, `<name>_<class>`. For amounts the rate is
+    their mean.
     """
 
     key, reads_labels = "target_rate", True
@@ -73,7 +75,7 @@ class TargetRate(GroupStep, frozen=True, kw_only=True):
         counts = passes * has_key[groups]
         folds = np.random.default_rng(0).integers(INNER_FOLDS, size=len(table))
         cells, cell_count = groups * INNER_FOLDS + folds, len(has_key) * INNER_FOLDS
-        large = (np.bincount(groups, counts) > SMALL_GROUP)[groups]
+        large = (np.bincount(groups, counts) > SMALL_GROUP)[groups] | training.for_trees
 
         def in_all_and_in_others(values: Floats) -> tuple[Floats, Floats]:
             by_cell = np.bincount(cells, values, cell_count)
