@@ -25,7 +25,7 @@ class Settings(Options, frozen=True):
     )
     l2: Annotated[
         Strength | Literal["auto"],
-        doc("Adds l2 / (2 rows) times the sum of squared weights; `auto` picks it."),
+        doc("Adds l2 / (2 rows) times the sum of squared weights; `auto` sets one for each term."),
     ] = 1.0
     l1: Annotated[
         Strength, doc("Adds l1 / rows times the sum of absolute weights. For that alone, set l2 to 0.")
@@ -34,9 +34,10 @@ class Settings(Options, frozen=True):
         Literal["auto", "newton", "lbfgs", "gradient_descent"],
         doc("All but gradient descent go on to the optimum."),
     ] = "auto"
-    tolerance: (
-        Annotated[float, Meta(gt=0, lt=1), doc("Stop when this part of the loss is left to gain.")] | None
-    ) = None
+    tolerance: Annotated[
+        Annotated[float, Meta(gt=0, lt=1)] | None,
+        doc("Stop when this part of the loss is left to gain. By default, 1e-8 or less."),
+    ] = None
     steps: Annotated[int, Meta(ge=0, le=limits.STEPS), doc("Steps of gradient descent.")] = 1000
     learning_rate: Annotated[
         float, Meta(gt=0, le=1e12), doc("Gradient descent's rate; halved if a step would raise the loss.")
