@@ -122,7 +122,7 @@ def _by_descent(
         ratio = standard.X.scaling.scale / objective.X.scaling.scale
         objective = replace(objective, l2=standard.l2 * objective.X.scaling.with_bias(0.0, ratio**2))
     first = starting_weights(settings.init, objective.shape, settings.seed)
-    solution = gradient_descent(objective, first, settings.learning_rate, settings.steps)
+    solution = gradient_descent(objective, first, settings.learning_rate, settings.steps, every_step=final)
     if not final and _still_falling(objective, solution):
         return _result(objective, first, solution, l2, math.nan, ())
 

@@ -12,12 +12,15 @@ from pipeline.model.solvers.blocked import BlockedObjective, Solution
 BATCH_CELLS = 15_000  # logits to work out at once; more would not stay in the cache
 
 
-def gradient_descent(objective: BlockedObjective, weights: Floats, rate: float, steps: int) -> Solution:
-    """Whether it reached the optimum is for the caller to find out."""
+def gradient_descent(
+    objective: BlockedObjective, weights: Floats, rate: float, steps: int, every_step: bool = True
+) -> Solution:
+    """Whether it reached the optimum is for the caller to find out. Without `every_step`, only the first
+    and the last are scored."""
     small = objective.X.raw.sparse is None and len(objective.blocks) == 1
     fastest = _distinct_rows(objective) if small else objective
     losses, accuracies = _scores(fastest, weights[None])
-    taken = islice(descend(fastest, weights, rate), steps)
+    taken = islice(descend(fastest, weights, rate), 0 if every_step else max(steps - 1, 0), steps)
     batch_steps = max(1, BATCH_CELLS // max(fastest.y.size, weights.size))
     with np.errstate(over="ignore", invalid="ignore"):  # too high a rate overflows before it is halved
         while batch := list(islice(taken, batch_steps)):
