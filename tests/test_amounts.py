@@ -95,3 +95,10 @@ def test_a_constant_or_exact_target_is_no_separation(value, l2):
     assert constant.converged and constant.logits() == pytest.approx(value)
     exact = fitted(X, X[:, 0], 0, l2=0)
     assert exact.converged and exact.coefficients.weights == pytest.approx([1, 0, 0, 0, 0], abs=1e-9)
+
+
+def test_a_folds_sampled_hessian_reaches_the_loss_of_the_exact_one():
+    X, y = random_problem(rows=20_000, columns=80, classes=0)
+    final, fold = (fitted(X, y, classes=0, final=final) for final in (True, False))
+    assert len(fold.losses) > len(final.losses) and fold.converged
+    assert fold.optimum == pytest.approx(final.optimum, rel=1e-8)

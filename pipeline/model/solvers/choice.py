@@ -42,10 +42,12 @@ def exact_hessian_pays(objective: BlockedObjective) -> bool:
     return DATA_PER_HESSIAN * weights**2 <= _product_cells(objective)
 
 
-def sampled_hessian_pays(objective: BlockedObjective) -> bool:
+def sampled_hessian_pays(objective: BlockedObjective, final: bool) -> bool:
     """Whether to form H once, from a sample, and correct it from then on."""
-    if objective.family.quadratic:  # one exact H reaches the optimum in one step
-        return False
+    if objective.family.quadratic:  # one exact H gives every digit in one step, but a fold needs only some
+        forming = objective.X.rows * objective.size**2 / BLAS_SPEED
+        if final or forming <= STEPS_PER_FIT * _product_cells(objective):
+            return False
     return len(objective.blocks) > 1 if exact_hessian_pays(objective) else _one_hessian_pays(objective)
 
 

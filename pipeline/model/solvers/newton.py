@@ -32,7 +32,7 @@ def auto(
 ) -> Solution:
     """Newton's method with the cheapest curvature that suits the data's shape."""
     start = usable_start(objective, guess)
-    if choice.sampled_hessian_pays(objective):
+    if choice.sampled_hessian_pays(objective, final):
         curvature = Sampled(objective, choice.sample_rows(objective))
         if start is None:
             start = _rough_start(objective, curvature.sample)
