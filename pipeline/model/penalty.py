@@ -15,9 +15,9 @@ from pipeline.model.solvers.newton import auto
 
 DOUBLE_PRECISION_CELLS = 300_000  # larger matrices are tuned in single precision, which halves the time
 WIDE = 200  # columns in a group, beyond which most are likely to be rare
-SHARES = (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)  # of a wide group's penalty, to be tried in turn
+FRACTIONS = (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)  # of a wide group's penalty, to be tried in turn
 INNER_FOLDS = 5
-ENOUGH_ROWS = 1500  # to tell one share from the next; once so many are scored, the other folds are skipped
+ENOUGH_ROWS = 1500  # to tell one fraction from the next; once so many are scored, the other folds are skipped
 
 
 class Tuned(NamedTuple):
@@ -43,7 +43,7 @@ def tune_penalties(problem: Problem, settings: Settings) -> Tuned:
     if objective.family.classes and wide.any():
         # The evidence is worked out as if the loss were a parabola. That is true of amounts, and of classes
         # where each column has many rows. For rare levels and words it asks for too strong a penalty.
-        trials = [np.where(wide, share * penalties, penalties) for share in SHARES]
+        trials = [np.where(wide, fraction * penalties, penalties) for fraction in FRACTIONS]
         penalties = trials[_best_on_inner_folds([penalised(trial) for trial in trials], problem.outcomes)]
     typical = np.exp(np.average(np.log(penalties), weights=posterior.parameters + 1e-12))
     return Tuned(penalised(penalties), posterior.weights, float(typical))

@@ -119,7 +119,7 @@ def _from_the_data(run: Run, study: Study) -> dict[str, Any]:
             for name, origin in asked.lineage.origins.items()
             if name not in model.columns and origin.steps
         },
-        "worth": weights.worth_if_cheap(run, study),
+        "ablation": weights.ablation_if_cheap(run, study),
         "reviewed": review and len(review.sample.rows),
         "groups": review and review.error_groups(),
         "suggestions": suggestions(review)

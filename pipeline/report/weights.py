@@ -26,7 +26,7 @@ def ratio_axis(ratios: Ratios) -> Axis:
     return Axis(math.log(ticks[0]), math.log(end), {math.log(tick): f"{tick:g}" for tick in ticks})
 
 
-def worth_if_cheap(run: Run, study: Study) -> list[Ablation]:
+def ablation_if_cheap(run: Run, study: Study) -> list[Ablation]:
     """`ablate` validates once more for each feature. Its cost is judged from the run's own fit."""
     if not isinstance(run.model.predictor, Linear) or not run.record.scores or run.config.model.l2 == "auto":
         return []

@@ -41,9 +41,9 @@ def test_errors_gather_among_first_class_men_and_third_class_women():
     assert '<span class="unused"><small>Age</small>' in page and '"unused"><small>Sex' not in page
 
     changes = pipeline.ablate("configs/titanic-best.yaml", ["validation.repeats=1"])
-    for row, (_, worth) in zip(rows_of(figure(page, "worth")), changes.iterrows(), strict=True):
-        assert row.startswith(worth.feature) and agrees(
-            row.removeprefix(worth.feature).split()[0], worth.log_loss_change
+    for row, (_, result) in zip(rows_of(figure(page, "ablation")), changes.iterrows(), strict=True):
+        assert row.startswith(result.feature) and agrees(
+            row.removeprefix(result.feature).split()[0], result.log_loss_change
         )
 
 
