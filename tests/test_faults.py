@@ -118,7 +118,7 @@ DOCUMENTED = {
     "KNOTS": "A spline's knots",
     "WAVES": "a curve or surface",
     "SURFACE_COLUMNS": "Columns in a surface",
-    "NGRAM": "Words or characters",
+    "NGRAM": "`ngrams` and `characters`",
     "BINS": "Bins",
     "CLASSES": "Classes",
     "FOLDS": "Folds",
