@@ -1,9 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 OLDEST := .venv/oldest
+IN_PARALLEL := -n auto --dist worksteal
 
 # $(call require_python,INTERPRETER,REMEDY). The check itself runs on any version.
 require_python = @$(1) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("error: this needs Python 3.11 or later, and $(1) is %d.%d. $(2)" % sys.version_info[:2])'
+
+# There is a test process for each core already, and more threads would only wait for one another.
+test test-oldest: export OMP_NUM_THREADS = 1
+test test-oldest: export OPENBLAS_NUM_THREADS = 1
 
 .PHONY: run test test-oldest lint bench reference
 
@@ -11,11 +16,11 @@ run: .venv/.has-run
 	$(BIN)/python -m pipeline run configs/titanic.yaml
 
 test: .venv/.has-dev
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest $(IN_PARALLEL)
 
 # The quick tests, with every dependency at the lower bound that pyproject.toml declares.
 test-oldest: $(OLDEST)/.has-test
-	$(OLDEST)/bin/python -m pytest -n auto -m "not slow"
+	$(OLDEST)/bin/python -m pytest $(IN_PARALLEL) -m "not slow"
 
 lint: .venv/.has-dev
 	$(BIN)/ruff check .
