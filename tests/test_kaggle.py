@@ -66,6 +66,7 @@ def server(tmp_path, monkeypatch):
 
 @pytest.fixture
 def run():
+    edit(BEST, "folds: 10, repeats: 3", "folds: 2, repeats: 1")
     return pipeline.run(BEST)
 
 

@@ -130,6 +130,7 @@ def test_the_corrected_t_is_the_plain_one_with_a_wider_error():
 
 def test_a_noise_feature_is_rarely_called_better():
     rows = pd.read_csv(TRAIN).rename(columns={"Survived": "y"})
+    rows = rows.assign(Sex=rows.Sex.eq("female").astype(int), Age=rows.Age.fillna(28))  # quicker in folds
     verdicts = []
     for seed in range(100):
         config = config_for(
