@@ -4,6 +4,7 @@ import pytest
 from helpers import TRAIN, config_for, titanic
 
 import pipeline
+from pipeline.inspection import probe
 from pipeline.inspection.effects import Effects
 from pipeline.inspection.ratios import ratios
 
@@ -140,3 +141,14 @@ def test_the_terminal_shows_a_few_ratios_and_no_p_values(cli):
     ).out
     assert "female, against male" in out and "per 10" in out and "<0.001" not in out
     assert len(out.splitlines()) < 25
+
+
+def test_a_wide_table_has_the_leaders_that_a_full_ranking_gives(monkeypatch):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.normal(size=(300, 110))).add_prefix("x")
+    sizes = 0.9 ** np.arange(110)
+    wide = probe.Probe(lambda table: (table.to_numpy() @ sizes)[None], rows, np.ones(300))
+    found = wide.importances()
+    monkeypatch.setattr(probe, "MOST_COLUMNS", 110)
+    full = wide.importances()
+    assert found.keys() == full.keys() and list(found.items())[:25] == list(full.items())[:25]

@@ -13,6 +13,9 @@ from pipeline.errors import InputError
 PROBE_ROWS = 1_000  # a mean probability is then right to about a point
 SWAPS = 4_000  # for each column that is ranked
 RANKED_AT_ONCE = 10  # columns; each call to the model has a fixed cost, and its rows take memory
+# Each changed row is predicted from all the columns, so ranking costs the square of their number.
+MOST_COLUMNS = 100  # with more, all are first ranked on a few rows, and only the leaders on all of them
+FEW_ROWS, ROUGHLY_AT_ONCE, LEADERS = 50, 100, 40
 
 
 @dataclass(frozen=True)
@@ -31,20 +34,29 @@ class Probe:
 
         The largest comes first. A column is left out if a step refuses the changed rows, as it may the 31st
         of another month."""
-        names, unchanged = list(self.table.columns), self.predict(self.table)
-        found: dict[str, float] = {}
-        for start in range(0, len(names), RANKED_AT_ONCE):
-            found |= self._importances(names[start : start + RANKED_AT_ONCE], unchanged)
-        return dict(sorted(found.items(), key=lambda pair: -pair[1]))
+        names, rough = list(self.table.columns), {}
+        if len(names) > MOST_COLUMNS:
+            few = np.unique(np.linspace(0, len(self.table) - 1, FEW_ROWS).astype(np.intp))
+            smaller = Probe(self.predict, take_rows(self.table, few), self.weights[few])
+            rough = smaller._ranked(names, FEW_ROWS, ROUGHLY_AT_ONCE)
+            names = list(rough)[:LEADERS]
+        return _largest_first(rough | self._ranked(names, SWAPS, RANKED_AT_ONCE))
 
-    def _importances(self, names: list[str], unchanged: Floats) -> dict[str, float]:
+    def _ranked(self, names: list[str], swaps: int, at_once: int) -> dict[str, float]:
+        unchanged = self.predict(self.table)
+        found: dict[str, float] = {}
+        for start in range(0, len(names), at_once):
+            found |= self._importances(names[start : start + at_once], unchanged, swaps)
+        return _largest_first(found)
+
+    def _importances(self, names: list[str], unchanged: Floats, swaps: int) -> dict[str, float]:
         rows = len(self.table)
-        copies = -(-SWAPS // rows)
+        copies = -(-swaps // rows)
         donors = np.random.default_rng(0).choice(rows, copies * rows, p=self.weights / self.weights.sum())
         try:
             changed = self._with_columns({name: pick(self.table[name], donors) for name in names}, copies)
         except InputError:
-            each = (self._importances([name], unchanged) for name in names if len(names) > 1)
+            each = (self._importances([name], unchanged, swaps) for name in names if len(names) > 1)
             return {name: size for alone in each for name, size in alone.items()}
         moves = np.abs(changed - unchanged[:, None, None])
         distances = (
@@ -64,3 +76,7 @@ class Probe:
             columns[name] = stack([new if changed == name else old for changed in changes])
         table = with_columns(take_rows(self.table, np.tile(tiled, len(changes))), columns)
         return self.predict(table).reshape(-1, len(changes), copies, rows)
+
+
+def _largest_first(sizes: dict[str, float]) -> dict[str, float]:
+    return dict(sorted(sizes.items(), key=lambda pair: -pair[1]))
