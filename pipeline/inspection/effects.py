@@ -83,22 +83,31 @@ class Effects:
         """The column itself; or, if a grid of it would mean nothing, the features made from it.
 
         Text that is read as words is left to `words`."""
-        terms = [term for term in self.model.predictor.terms if not isinstance(term, Words)]
-        read = dict.fromkeys(self.lineage.name_of(name) for term in terms for name in term.reads)
-        made = [
-            name for name in read if name not in self.lineage.raw and column in self.lineage[name].sources
-        ]
+        made = [name for name in self._read_and_made if column in self.lineage[name].sources]
         # The bands of one of them are already in its curve.
         made = [name for name in made if not any(self._bins(name, other) for other in made)]
         is_label = kind_of(self.survey.table[column]) == "text" or self._is_code(column)
         is_open = is_label and is_open_ended(self.survey.table[column], self.survey.weights)
         if self.has_words(column) or (made and is_open) or self._is_text_for_numbers(column, made):
-            return [column, *made] if column in read else made
+            return [column, *made] if column in self._read else made
         return [column]
 
+    @cached_property
+    def _read(self) -> list[str]:
+        """The columns that the terms read, other than as words."""
+        terms = [term for term in self.model.predictor.terms if not isinstance(term, Words)]
+        return list(dict.fromkeys(self.lineage.name_of(name) for term in terms for name in term.reads))
+
+    @cached_property
+    def _read_and_made(self) -> list[str]:
+        return [name for name in self._read if name not in self.lineage.raw]
+
+    @cached_property
+    def _read_as_words(self) -> list[str]:
+        return [term.column for term in self.model.predictor.terms if isinstance(term, Words)]
+
     def has_words(self, column: str) -> bool:
-        texts = (term.column for term in self.model.predictor.terms if isinstance(term, Words))
-        return any(self.lineage.depends(text, column) for text in texts)
+        return any(self.lineage.depends(text, column) for text in self._read_as_words)
 
     def through(self, column: str) -> list[str]:
         """What stands in for a raw column's curve, in words."""
