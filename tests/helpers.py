@@ -13,6 +13,20 @@ from pipeline.model.outcomes import Outcomes
 ROOT = Path(__file__).resolve().parent.parent
 TRAIN, TEST = "data/raw/titanic/train.csv", "data/raw/titanic/test.csv"
 QUICK = ["--set", "model.solver=auto", "--set", "report=false"]
+# The real data's tables/ folder.
+AMOUNT_TABLES = {"california": "rmse", "concrete": "rmse", "diamond": "rmsle"}
+CLASS_TABLES = [
+    "card-default",
+    "churn",
+    "fetal",
+    "german",
+    "grid",
+    "horses",
+    "phoneme",
+    "reservations",
+    "spambase",
+    "telescope",
+]
 
 
 def titanic(features=("Pclass", "Sex", "Age"), data=None, **sections):

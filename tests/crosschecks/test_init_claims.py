@@ -3,28 +3,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import AMOUNT_TABLES, CLASS_TABLES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pipeline
 
 ONE_FIT = {"validation.folds": 0}
-TABLES = [
-    "card-default",
-    "churn",
-    "fetal",
-    "german",
-    "grid",
-    "horses",
-    "phoneme",
-    "reservations",
-    "spambase",
-    "telescope",
-]
-AMOUNTS = ["california", "concrete", "diamond"]
 
 
-@pytest.mark.parametrize("name", TABLES + AMOUNTS)
+@pytest.mark.parametrize("name", [*CLASS_TABLES, *AMOUNT_TABLES])
 def test_every_table_runs_unedited(shared, name):
     rows = pd.read_csv(shared / "tables" / f"{name}.csv.gz", dtype=str, keep_default_na=False).sample(
         700, random_state=0
@@ -33,9 +21,9 @@ def test_every_table_runs_unedited(shared, name):
     rows[500:].drop(columns="target").to_csv("test.csv", index=False)
     config = pipeline.init("train.csv", test="test.csv")
     answers, truth = pipeline.run(config, ONE_FIT).submission.target, rows.target[500:].to_numpy()
-    assert config["validation"]["metric"] == ("rmse" if name in AMOUNTS else "accuracy")
+    assert config["validation"]["metric"] == ("rmse" if name in AMOUNT_TABLES else "accuracy")
     assert all(rows[column][:500].nunique() == 1 for column in config.left_out)
-    if name in AMOUNTS:
+    if name in AMOUNT_TABLES:
         assert np.corrcoef(answers, truth.astype(float))[0, 1] > 0.5
     else:
         assert (answers.astype(str) == truth).mean() > pd.Series(truth).value_counts(

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import AMOUNT_TABLES, CLASS_TABLES
 from pytest import approx
 from scipy import stats
 from sklearn.metrics import log_loss, root_mean_squared_error
@@ -19,20 +20,6 @@ from pipeline.model.family import Binomial, Gaussian
 from pipeline.model.outcomes import Outcomes
 from pipeline.selection.current import ScoreTest, dense, fit_current
 
-AMOUNTS = {"california": "rmse", "concrete": "rmse", "diamond": "rmsle"}
-CLASSES = [
-    "card-default",
-    "churn",
-    "fetal",
-    "german",
-    "grid",
-    "horses",
-    "phoneme",
-    "reservations",
-    "spambase",
-    "telescope",
-]
-
 
 def sample_of(shared, name, rows=500):
     table = pd.read_csv(shared / "tables" / f"{name}.csv.gz").drop_duplicates()
@@ -45,15 +32,15 @@ def searched(table, metric="log_loss"):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [*CLASSES, *AMOUNTS])
+@pytest.mark.parametrize("name", [*CLASS_TABLES, *AMOUNT_TABLES])
 def test_the_held_out_score_is_that_of_a_run_of_the_written_config_on_the_other_rows(shared, name):
-    table, metric = sample_of(shared, name), AMOUNTS.get(name, "log_loss")
+    table, metric = sample_of(shared, name), AMOUNT_TABLES.get(name, "log_loss")
     _, found = searched(table, metric)
     choosing, reserved = (
         table.iloc[rows] for rows in reserve_a_fifth(pipeline.run("found.yaml").study.outcomes)
     )
     run = pipeline.run("found.yaml", train=choosing, test=reserved.drop(columns="target"))
-    if name in AMOUNTS:
+    if name in AMOUNT_TABLES:
         scale = np.log1p if metric == "rmsle" else np.asarray
         expected = root_mean_squared_error(scale(reserved.target), scale(run.predict(reserved).target))
     else:
@@ -66,7 +53,7 @@ def test_the_held_out_score_is_that_of_a_run_of_the_written_config_on_the_other_
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["german", "horses", "reservations", "concrete"])
 def test_shuffled_labels_give_chance(shared, name):
-    table, metric = sample_of(shared, name, 900), AMOUNTS.get(name, "log_loss")
+    table, metric = sample_of(shared, name, 900), AMOUNT_TABLES.get(name, "log_loss")
     table["target"] = np.random.default_rng(0).permutation(table.target)
     scores = searched(table, metric)[1].summary["held_out"]
     assert scores["found"][metric] == approx(scores["baseline"][metric], rel=0.025)
