@@ -69,13 +69,6 @@ def weights(run):
     return dict(zip(run.findings.terms, run.findings.values[0], strict=True))
 
 
-def random_problem(rows=400, columns=5, classes=2, seed=0):
-    random = np.random.default_rng(seed)
-    X = random.normal(size=(rows, columns))
-    logits = X @ random.normal(size=(columns, classes)) / np.sqrt(columns)
-    return X, (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
-
-
 def edit(path, old, new):
     text = Path(path).read_text(encoding="utf-8")
     assert old in text

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import config_for, random_problem
+from arrays import random_problem
+from helpers import config_for
 from pytest import approx
 from sklearn import metrics as sk
 

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import QUICK, TEST, TRAIN, config_for, edit, random_problem, titanic
+from arrays import random_problem
+from helpers import QUICK, TEST, TRAIN, config_for, edit, titanic
 from pytest import approx
 from scipy.special import expit
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from helpers import config_for, random_problem
+from arrays import random_problem
+from helpers import config_for
 from scipy import sparse, special
 from sklearn import linear_model
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import TRAIN, config_for, random_problem, titanic
+from arrays import random_problem
+from helpers import TRAIN, config_for, titanic
 from pytest import approx
 from scipy import stats
 from sklearn import metrics as sk
