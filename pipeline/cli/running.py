@@ -1,6 +1,6 @@
 """The `run` command."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,13 +11,13 @@ from pipeline.cli import views
 from pipeline.cli.app import app, config_file, with_json, with_sets
 from pipeline.cli.console import Terminal, labelled, note, show, show_json, tell_error
 from pipeline.errors import InputError, PipelineError
-from pipeline.observer import SILENT
 
 if TYPE_CHECKING:
     from pipeline.runs.run import Run
 
 QUIET_MS = 15  # an editor's several writes for one save are this close together
 RECHECK_MS = 500  # for a save that came just before the watch began
+Version = tuple[int, int, int] | None  # of a file; None while there is none
 
 
 @app.command()
@@ -27,20 +27,26 @@ RECHECK_MS = 500  # for a save that came just before the watch began
 @with_json
 def run(config: Path, watch: bool, sets: Sequence[str], json: bool) -> None:
     """Train, validate and write the submission."""
+    from pipeline import stages
+    from pipeline.config.source import read_config
+
     if not watch:
-        _run(config, sets, json, brief=False)
+        show_run(stages.run(read_config(config, sets), Terminal()), json, brief=False)
         return
     if not config.is_file():
         raise InputError(f"{config} is not a file. Paths start from the working folder.")
     with suppress(KeyboardInterrupt):
-        _on_every_save(lambda: _inputs(config, sets), lambda: _run(config, sets, json, brief=True))
-
-
-def _run(config: Path, sets: Sequence[str], json: bool, brief: bool) -> None:
-    from pipeline import stages
-    from pipeline.config.source import read_config
-
-    show_run(stages.run(read_config(config, sets), SILENT if brief else Terminal()), json, brief)
+        while True:
+            # A file's version is taken before the file is read, so that a save in between is not lost.
+            versions = {config: _version(config)}
+            try:
+                source = read_config(config, sets)
+                versions |= {path: _version(path) for path in map(Path, source.config.data.paths.values())}
+                show_run(stages.run(source), json, brief=True)
+            except PipelineError as error:
+                tell_error(error)
+            note("for changes; Ctrl-C ends it", "watching")
+            _wait_for_a_save(versions, config)
 
 
 def show_run(result: "Run", json: bool, brief: bool) -> None:
@@ -59,45 +65,27 @@ def show_run(result: "Run", json: bool, brief: bool) -> None:
         labelled("report", report.as_posix())
 
 
-def _inputs(config: Path, sets: Sequence[str]) -> list[Path]:
-    """The config, and its data if it can be read."""
-    from pipeline.config.source import read_config
-
-    with suppress(PipelineError):
-        return [config, *map(Path, read_config(config, sets).config.data.paths.values())]
-    return [config]
-
-
-def _on_every_save(inputs: Callable[[], list[Path]], work: Callable[[], None]) -> None:
+def _wait_for_a_save(versions: dict[Path, Version], config: Path) -> None:
     """Folders are watched, not files, since many editors save by renaming a new file over the old."""
     from watchfiles import watch
 
-    while True:
-        paths = inputs()
-        before = _versions(paths)
-        try:
-            work()
-        except PipelineError as error:
-            tell_error(error)
-        note("for changes; Ctrl-C ends it", "watching")
-        folders = {path.resolve().parent for path in paths if path.resolve().parent.is_dir()}
-        events = watch(
-            *folders,
-            watch_filter=None,
-            step=QUIET_MS,
-            rust_timeout=RECHECK_MS,
-            yield_on_timeout=True,
-            recursive=False,
-        )
-        while _versions(paths) == before or not paths[0].exists():
-            next(events)
-        events.close()
+    folders = {path.resolve().parent for path in versions if path.resolve().parent.is_dir()}
+    events = watch(
+        *folders,
+        watch_filter=None,
+        step=QUIET_MS,
+        rust_timeout=RECHECK_MS,
+        yield_on_timeout=True,
+        recursive=False,
+    )
+    while versions == {path: _version(path) for path in versions} or not config.exists():
+        next(events)
+    events.close()
 
 
-def _versions(paths: list[Path]) -> dict[Path, tuple[int, int, int]]:
-    versions = {}
-    for path in paths:
-        with suppress(OSError):
-            status = path.stat()
-            versions[path] = status.st_mtime_ns, status.st_size, status.st_ino
-    return versions
+def _version(path: Path) -> Version:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
