@@ -6,8 +6,6 @@ from msgspec.structs import replace
 from pipeline.arrays import Floats
 from pipeline.errors import InputError, blame
 from pipeline.evaluation.study import Study
-from pipeline.features.design import build_matrix
-from pipeline.features.linear import learn_features
 from pipeline.model.gradcheck import GradientCheck, check_gradient
 
 MOST_WEIGHTS = 200  # each costs two passes over the data
@@ -20,7 +18,7 @@ def check_on_data(study: Study) -> tuple[GradientCheck, list[str]]:
         with blame("model", "kind"):
             raise InputError("trees have no weights, so no gradient to check. Add --set model.kind=linear.")
     settings = replace(study.config.model, solver="auto", l1=0)
-    design = build_matrix(learn_features(study.config.features, study.table), study.outcomes, settings)
+    design = study.design()
     objective = design.problem.objective(settings, 1.0 if settings.l2 == "auto" else settings.l2)
     names = ["bias"] * settings.bias + design.column_names()
 
