@@ -9,7 +9,7 @@ import statsmodels.api as sm
 from helpers import config_for
 from pytest import approx
 from sklearn import metrics as sk
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import QuantileRegressor, Ridge
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -40,7 +40,7 @@ def config(metric, features=("area", "age"), data=None, **sections):
     )
 
 
-@pytest.mark.parametrize("metric", PEERS)
+@pytest.mark.parametrize("metric", ["rmse", "rmsle", "r2"])
 def test_scores_and_submission_agree_with_scikit_learn(metric):
     run, rows = pipeline.run(config(metric)), houses()
     forward, back = (np.log1p, np.expm1) if metric == "rmsle" else (np.asarray, np.asarray)
@@ -57,6 +57,32 @@ def test_scores_and_submission_agree_with_scikit_learn(metric):
     )
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+def test_mae_is_fitted_as_by_median_regression(weighted):
+    rows = houses(400).assign(w=np.random.default_rng(1).integers(1, 5, 400) if weighted else 1)
+    rows.y *= np.random.default_rng(2).lognormal(size=400)
+    rows.area += rows.id / 1000  # or rows that differ only in target and weight would be read as counts
+    settings = {"validation": {"metric": "mae", "folds": 4, "repeats": 1}, "model": {"l2": 0}}
+    run = pipeline.run(config_for(rows, ["area", "age"], None, {"id": "id", "weight": "w"}, **settings))
+    X = rows[["area", "age"]]
+    theirs = QuantileRegressor(alpha=0).fit(X, rows.y, rows.w).predict(X)
+    ours, least = (PEERS["mae"](rows.y, y, sample_weight=rows.w) for y in (run.predict(rows).y, theirs))
+    assert run.converged and ours == approx(least, rel=1e-4) and ours == approx(run.record.train.loss)
+    by_fold = run.out_of_fold.assign(w=rows.w).groupby("fold")
+    expected = [PEERS["mae"](fold.y, fold.y_predicted, sample_weight=fold.w) for _, fold in by_fold]
+    np.testing.assert_allclose(run.scores["mae"], expected)
+
+
+@pytest.mark.parametrize("model", [{}, {"l2": "auto"}, {"l1": 1}, {"kind": "trees"}])
+def test_on_counts_that_are_mostly_zero_mae_beats_the_median_of_all_rows(model):
+    random = np.random.default_rng(0)
+    x = random.normal(size=1500)
+    y = random.poisson(np.exp(x - 1 + 1.2 * random.normal(size=1500)))
+    validation = {"metric": "mae", "folds": 3, "repeats": 1}
+    run = pipeline.run(config_for({"x": x, "y": y}, [{"curve": "x"}], validation=validation, model=model))
+    assert run.validation["mean"] < 0.97 * np.abs(y - np.median(y)).mean()
+
+
 def test_weights_and_their_errors_agree_with_statsmodels():
     ours, rows = pipeline.run(config("rmse", model={"l2": 0})).coefficients, houses()
     theirs = sm.OLS(rows.y, sm.add_constant(rows[["area", "age"]], prepend=False)).fit()
@@ -66,7 +92,7 @@ def test_weights_and_their_errors_agree_with_statsmodels():
     assert ours.odds_ratio.isna().all()
 
 
-@pytest.mark.parametrize("metric", ["rmse", "rmsle"])
+@pytest.mark.parametrize("metric", ["rmse", "rmsle", "mae"])
 def test_every_command_takes_a_regression(metric, cli):
     Path("sample.csv").write_text("Id,Price\n" + "".join(f"{1019 - at},5\n" for at in range(20)))
     settings = config(metric, ["area"], {"sample_submission": "sample.csv"}, examples={"area": 90, "age": 3})

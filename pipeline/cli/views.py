@@ -29,8 +29,8 @@ def show_training(run: "Run") -> None:
 def show_scores(run: "Run", with_training: bool) -> None:
     record, findings, train = run.record, run.findings, run.record.train
     if with_training or not record.scores:
-        if train.accuracy is None:  # the loss is half the squared error
-            start, end = (score((2 * loss) ** 0.5) for loss in (train.initial_loss, train.loss))
+        if train.accuracy is None:
+            start, end = score(train.initial_loss), score(train.loss)
             labelled("training", f"{run.config.metric.loss.title} {start} to {end}")
         else:
             losses = f"loss {train.initial_loss:.4f} to {train.loss:.4f}"

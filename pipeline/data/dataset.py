@@ -167,7 +167,7 @@ def labelled(sheet: Sheet, data: DataSettings, task: Task = "classes") -> Labell
         with blame("data", "positive"):
             raise InputError("the metric is for amounts, which have no positive class. Remove this key.")
     else:
-        target = Target(data.target, [], log=task == "log amounts")
+        target = Target(data.target, [], log=task == "log amounts", median=task == "median amounts")
         values = read_amounts(sheet, heading, data.decimal, target.log)
         known = ~np.isnan(values)
     notes = []

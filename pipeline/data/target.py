@@ -9,20 +9,21 @@ from numpy.typing import NDArray
 from pipeline.arrays import Floats
 from pipeline.data.columns import number_column, pick, text_column
 from pipeline.errors import listed
-from pipeline.model.family import Family, family_for
+from pipeline.model.family import Family, Laplace, family_for
 from pipeline.options import State
 
-Task = Literal["classes", "amounts", "log amounts"]
+Task = Literal["classes", "amounts", "log amounts", "median amounts"]
 
 
 class Target(State, frozen=True):
     name: str
     classes: list[str]  # as the training file spells them, the positive one of two second; amounts have none
     log: bool = False  # amounts are fitted as log(1 + amount)
+    median: bool = False  # their median is predicted, and not their mean
 
     @property
     def family(self) -> Family:
-        return family_for(len(self.classes))
+        return Laplace() if self.median else family_for(len(self.classes))
 
     @property
     def positive(self) -> str | None:
@@ -50,7 +51,8 @@ class Target(State, frozen=True):
 
     def describe(self) -> str:
         if not self.classes:
-            return f"{self.name} is an amount" + ", fitted as log(1 + amount)" * self.log
+            fitted = ", fitted as log(1 + amount)" * self.log + ", whose median is predicted" * self.median
+            return f"{self.name} is an amount{fitted}"
         if self.positive is not None:
             return f"{self.name} = {self.positive} is positive"
         return f"classes {listed(self.classes)}"

@@ -57,7 +57,7 @@ def fitted_weights(logits: Floats, outcomes: Outcomes) -> Floats:
 
     def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
         z = _mean(start, logits) + _mean(weights, departures)
-        by_row = ((family.mean(z) - y) * departures).reshape(len(logits), family.outputs, -1).sum(axis=1)
+        by_row = (family.exact_errors(z, y) * departures).reshape(len(logits), family.outputs, -1).sum(axis=1)
         gradient = np.average(by_row, axis=-1, weights=outcomes.weights)
         return mean(family.loss(z, y), outcomes) / unit, gradient / unit
 

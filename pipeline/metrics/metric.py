@@ -18,7 +18,7 @@ from pipeline.model.outcomes import Outcomes
 
 Score = Callable[[Predictions, Outcomes], float]
 OfConfusion = Callable[[Floats], Floats]
-Scored = Literal["labels", "ranks", "probabilities", "amounts", "log amounts"]
+Scored = Literal["labels", "ranks", "probabilities", "amounts", "log amounts", "median amounts"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Metric:
 
     @property
     def task(self) -> Task:
-        return self.scores if self.scores in ("amounts", "log amounts") else "classes"
+        return "classes" if self.scores in ("labels", "ranks", "probabilities") else self.scores
 
     @property
     def loss(self) -> "Metric":
@@ -55,6 +55,7 @@ _USUAL: dict[Task, list[str]] = {  # the loss first
     "classes": ["log_loss", "accuracy", "auc", "f1"],
     "amounts": ["rmse", "mae", "r2"],
     "log amounts": ["rmsle"],
+    "median amounts": ["mae", "rmse", "r2"],
 }
 
 

@@ -22,7 +22,7 @@ def rmsle(predictions: Predictions, outcomes: Outcomes) -> float:
     return float(np.sqrt(mean((np.maximum(predictions.decided, 0) - outcomes.values) ** 2, outcomes)))
 
 
-@metric("MAE", "amounts", greater_is_better=False)
+@metric("MAE", "median amounts", greater_is_better=False)
 def mae(predictions: Predictions, outcomes: Outcomes) -> float:
     """The average size of an error, in the target's units."""
     return mean(np.abs(predictions.decided - outcomes.values), outcomes)

@@ -1,7 +1,7 @@
 """What the model predicts: one of two classes, one of many, or an amount.
 
 z is the linear predictor X w, of shape (rows,), or (classes, rows) for more than two classes. In every
-family the derivative of a row's loss by z is mean(z) - y, so one gradient serves them all.
+family that a solver sees, the derivative of a row's loss by z is mean(z) - y, so one gradient serves all.
 """
 
 from abc import ABC, abstractmethod
@@ -66,8 +66,12 @@ class Family(ABC):
         """Each row's likeliest class. Amounts all count as class 0."""
 
     def exact_errors(self, z: Floats, y: Floats) -> Floats:
-        """mean(z) - y, with all its digits even where a probability rounds to 1."""
+        """The loss's derivative by z, with all its digits even where a probability rounds to 1."""
         return self.mean(z) - y
+
+    def best_constant(self, y: Floats, weights: Floats | None) -> Floats:
+        """The one z for all rows that has the least loss."""
+        return self.link(np.average(y, axis=-1, weights=weights))
 
     def labels(self, y: Floats) -> Ints:
         """The class numbers that `targets` was given."""
@@ -197,6 +201,21 @@ class Gaussian(Family):
 
     def likeliest(self, z: Floats) -> Ints:
         return np.zeros(z.shape, np.int8)
+
+
+@dataclass(frozen=True)
+class Laplace(Gaussian):
+    """z is the median amount, and the loss is the size of the error. Solvers are given its least squares,
+    from which median.py goes on."""
+
+    def loss(self, z: Floats, y: Floats) -> Floats:
+        return np.abs(z - y)
+
+    def exact_errors(self, z: Floats, y: Floats) -> Floats:
+        return np.sign(z - y)
+
+    def best_constant(self, y: Floats, weights: Floats | None) -> Floats:
+        return np.asarray(np.quantile(y, 0.5, weights=weights, method="inverted_cdf"))
 
 
 def family_for(classes: int) -> Family:

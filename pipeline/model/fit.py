@@ -9,6 +9,8 @@ import numpy as np
 from pipeline.arrays import Floats
 from pipeline.errors import InputError
 from pipeline.model.descent import descend, starting_weights
+from pipeline.model.family import Laplace
+from pipeline.model.median import fit_median
 from pipeline.model.penalty import tune_penalties
 from pipeline.model.problem import Problem
 from pipeline.model.scaling import Outlying
@@ -33,8 +35,9 @@ class Fit:
     first_weights: Floats  # in the objective's units, as the solution's are
     solution: Solution
     l2: float
-    optimum: float  # the lowest loss that there is to reach
+    lowest: float  # the loss that there is to reach, in the solution's units
     separating: tuple[int, ...]  # columns whose weights can grow for ever, each time lowering the loss
+    of_median: bool = False  # then the solution's losses are of absolute errors, and not the objective's
 
     @property
     def outlying(self) -> Outlying:
@@ -56,7 +59,15 @@ class Fit:
     @property
     def losses(self) -> list[float]:
         """With the penalty, at the start and after each step."""
-        return [loss * self.objective.y_scale**2 for loss in self.solution.losses]
+        return [loss * self._loss_unit for loss in self.solution.losses]
+
+    @property
+    def optimum(self) -> float:
+        return self.lowest * self._loss_unit
+
+    @property
+    def _loss_unit(self) -> float:
+        return self.objective.y_scale if self.of_median else self.objective.y_scale**2
 
     @property
     def accuracies(self) -> list[float] | None:
@@ -69,21 +80,21 @@ class Fit:
         return self.solution.rate
 
     @property
-    def initial_loss(self) -> float:
-        """Without the penalty."""
-        return self._mean_loss(self.first_weights)
-
-    @property
     def loss(self) -> float:
-        """Without the penalty."""
-        return self._mean_loss(self.solution.weights)
+        """The objective's, without the penalty."""
+        objective = self.objective
+        return objective.mean_loss(objective.logits(self.solution.weights)) * objective.y_scale**2
+
+    def first_logits(self) -> Floats:
+        """The training rows' z before the first step."""
+        return self._logits(self.first_weights)
 
     def logits(self) -> Floats:
         """The training rows' z."""
-        return self.objective.logits(self.solution.weights) * self.objective.y_scale + self.objective.y_shift
+        return self._logits(self.solution.weights)
 
-    def _mean_loss(self, weights: Floats) -> float:
-        return self.objective.mean_loss(self.objective.logits(weights)) * self.objective.y_scale**2
+    def _logits(self, weights: Floats) -> Floats:
+        return self.objective.logits(weights) * self.objective.y_scale + self.objective.y_shift
 
 
 def fit(problem: Problem, settings: Settings, start: Coefficients | None = None, final: bool = True) -> Fit:
@@ -109,8 +120,11 @@ def fit(problem: Problem, settings: Settings, start: Coefficients | None = None,
             if solution.losses[-1] - best.losses[-1] > (settings.tolerance or CONVERGED):
                 solution = Solution(best.weights, solution.losses + best.losses[1:], False)
             solution = solution._replace(converged=best.converged)
-        separating = separating_columns(objective, best)
-        return _result(objective, np.zeros(objective.shape), solution, l2, best.losses[-1], separating)
+        first = np.zeros(objective.shape)
+        if isinstance(problem.outcomes.family, Laplace):
+            median = fit_median(objective, best.weights, settings.tolerance)
+            return Fit(objective, best.weights, median, l2, median.losses[-1], (), of_median=True)
+        return _result(objective, first, solution, l2, best.losses[-1], separating_columns(objective, best))
 
 
 def _by_descent(
@@ -177,7 +191,7 @@ def _result(
     separating: tuple[int, ...],
 ) -> Fit:
     solution = solution._replace(weights=solution.weights - _redundant(objective, solution.weights))
-    return Fit(objective, first, solution, l2, optimum * objective.y_scale**2, separating)
+    return Fit(objective, first, solution, l2, optimum, separating)
 
 
 def _check_finite(X: Matrix) -> None:

@@ -32,7 +32,7 @@ def infer(fit: Fit, rows: float) -> Inference:
     if objective.size > limits.INFERENCE_TERMS:
         return Inference(None, [])
     with one_blas_thread():
-        if not fit.converged or objective.l1 is not None:
+        if not fit.converged or fit.of_median or objective.l1 is not None:
             plain = replace(objective, family=Gaussian(), l2=None)  # its Hessian is X' X
             return Inference(None, find_duplicates(hessian(plain, np.zeros(plain.shape)), scaling).sets)
         H = hessian(replace(objective, l2=None), fit.solution.weights)

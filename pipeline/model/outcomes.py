@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.arrays import Bools, Floats, Ints
@@ -33,4 +32,4 @@ class Outcomes:
 
     def baseline(self) -> Floats:
         """The best constant z."""
-        return self.family.link(np.average(self.y, axis=-1, weights=self.weights))
+        return self.family.best_constant(self.y, self.weights)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pipeline.arrays import Floats, Ints
+from pipeline.model.family import Gaussian
 from pipeline.model.outcomes import Outcomes
 from pipeline.model.scaling import learn_scaling
 from pipeline.model.settings import Settings
@@ -47,7 +48,7 @@ class Problem:
             Scaled(X, working),
             y,
             sample_weight,
-            outcomes.family,
+            outcomes.family if outcomes.family.classes else Gaussian(),
             l2 / total * ratio**2 if l2 else None,
             settings.l1 / y_scale / total * ratio if settings.l1 else None,
             y_shift,

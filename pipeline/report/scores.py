@@ -1,6 +1,5 @@
 """The headline scores, each with its meaning and the score of a model that knows nothing."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +30,8 @@ def headline(run: Run) -> list[Score]:
 
     if scores is None:
         loss = run.config.metric.loss
-        if train.accuracy is None:  # the loss of amounts is half their squared error
-            return [score(loss, math.sqrt(2 * train.loss), None, "training ")]
+        if train.accuracy is None:
+            return [score(loss, train.loss, None, "training ")]
         trained = [(metric_named("accuracy"), train.accuracy), (loss, train.loss)]
         return [score(metric, value, None, "training ") for metric, value in trained]
     means = {

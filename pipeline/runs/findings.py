@@ -137,8 +137,8 @@ def find_out(source: Source, study: Study, model: Model, design: Design, fit: Fi
         contrast_errors=contrast_errors(inference, design),
         degrees_of_freedom=inference.degrees_of_freedom,
     )
-    right = _accuracy(model, fit.logits(), design.problem.outcomes)
-    return TrainingResult(findings, TrainScores(fit.initial_loss, fit.loss, right), fit.converged)
+    scores = _train_scores(source, model, fit.first_logits(), fit.logits(), design.problem.outcomes)
+    return TrainingResult(findings, scores, fit.converged)
 
 
 def without_weights(
@@ -163,12 +163,18 @@ def without_weights(
         examples=score_examples(source, model),
     )
     constant = outcomes.baseline()[..., None] + np.zeros(logits.shape)
-    initial_loss, loss = (mean(outcomes.family.loss(z, outcomes.y), outcomes) for z in (constant, logits))
-    return TrainingResult(findings, TrainScores(initial_loss, loss, _accuracy(model, logits, outcomes)), True)
+    return TrainingResult(findings, _train_scores(source, model, constant, logits, outcomes), True)
 
 
-def _accuracy(model: Model, logits: Floats, outcomes: Outcomes) -> float | None:
-    return METRICS["accuracy"].score(model.decide(logits), outcomes) if model.target.classes else None
+def _train_scores(
+    source: Source, model: Model, first_logits: Floats, logits: Floats, outcomes: Outcomes
+) -> TrainScores:
+    if not model.target.classes:
+        loss = source.config.metric.loss
+        first, last = (loss.score(model.decide(z), outcomes) for z in (first_logits, logits))
+        return TrainScores(first, last, None)
+    first, last = (mean(outcomes.family.loss(z, outcomes.y), outcomes) for z in (first_logits, logits))
+    return TrainScores(first, last, METRICS["accuracy"].score(model.decide(logits), outcomes))
 
 
 def _strongest_terms(design: Design, sizes: Floats) -> list[Term]:

@@ -42,6 +42,8 @@ def solver_notes(source: Source, fit: Fit, names: list[str]) -> list[str]:
         notes.append(
             f"Steps would have raised the loss, so the learning rate was halved to {fit.rate:.3g}. {remedy}"
         )
+    if source.config.metric.task == "median amounts" and not fit.of_median:
+        notes.append("Gradient descent fits the mean, whereas MAE rewards the median: try solver: auto")
     if fit.separating:
         causes = listed(names[column] for column in fit.separating)
         notes.append(

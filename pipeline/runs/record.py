@@ -18,7 +18,7 @@ Stored = TypeVar("Stored")
 
 class TrainScores(State, frozen=True):
     initial_loss: float
-    loss: float
+    loss: float  # for amounts, as their metric measures it: RMSE, RMSLE or MAE
     accuracy: float | None  # None for amounts
 
 

@@ -123,7 +123,7 @@ def check_that_shuffled_outcomes_give_chance(config, rows, run):
         assert scores.log_loss > -shares @ np.log(shares) - 3 / len(rows)
     else:
         amounts = np.log1p(rows[name]) if run.model.target.log else rows[name]
-        assert scores[run.config.metric.loss.name] > 0.97 * amounts.std()
+        assert scores["rmsle" if run.model.target.log else "rmse"] > 0.97 * amounts.std()
 
 
 def check_that_units_and_origin_change_nothing(config, rows, run):

@@ -7,6 +7,7 @@ import numpy as np
 
 from pipeline.arrays import Floats, Ints
 from pipeline.errors import InputError
+from pipeline.model.family import Binomial, Gaussian, Laplace, Multinomial
 from pipeline.model.outcomes import Outcomes
 from pipeline.parallel import cores, parallel_map
 
@@ -20,6 +21,7 @@ PATIENCE = 30  # rounds without a gain
 LEAST_GAIN = 1e-4  # of the first loss; without it, classes that can be told apart perfectly never stop
 FEW_ROWS = 50  # below this, there are too few to sample from
 LEVEL_ROWS = 10  # that a split needs of a level. LightGBM's 100 leaves a small table's categories unused
+OBJECTIVES = {Binomial: "binary", Multinomial: "multiclass", Gaussian: "l2", Laplace: "l1"}
 
 # The boosters take turns at two styles. Random cuts give smoother curves, and the best cuts sharper steps.
 RANDOM_CUTS = {
@@ -150,7 +152,7 @@ def _shared_options(outcomes: Outcomes) -> dict[str, Any]:
     rows = len(outcomes.values)
     level_rows = min(LEVEL_ROWS, 1 + rows // LEVEL_ROWS)
     return {
-        "objective": {0: "regression", 2: "binary"}.get(outcomes.family.classes, "multiclass"),
+        "objective": OBJECTIVES[type(outcomes.family)],
         "num_class": outcomes.family.outputs,
         "boost_from_average": False,
         "lambda_l2": 1,
