@@ -10,10 +10,13 @@ import numpy as np
 
 from pipeline.arrays import Floats
 from pipeline.model.solvers.blocked import BlockedObjective, Solution
-from pipeline.model.solvers.newton import auto
+from pipeline.model.solvers.choice import MOST_WEIGHTS
+from pipeline.model.solvers.curvature import Exact
+from pipeline.model.solvers.implicit import Implicit
+from pipeline.model.solvers.newton import newton
 
 ROUNDED = 0.003  # of the typical error: within this of 0, |r| is replaced by a parabola (Huber's loss)
-TOLERANCE = 1e-7  # of the loss, for the gain of one round
+TOLERANCE = 1e-6  # of the loss, for the gain of one round
 MOST_ROUNDS = 500
 
 
@@ -32,7 +35,10 @@ def fit_median(objective: BlockedObjective, weights: Floats, tolerance: float | 
     losses = [loss(weights, errors)]
     for _ in range(MOST_ROUNDS):
         row_weights = objective.sample_weight * typical / np.maximum(np.abs(errors), floor)
-        move = auto(replace(objective, sample_weight=row_weights), weights, None).weights - weights
+        squares = replace(objective, sample_weight=row_weights)
+        # Such uneven row weights make conjugate gradients slow, and a sample of the rows misleading.
+        curvature = Exact(squares) if squares.size <= MOST_WEIGHTS else Implicit(squares)
+        move = newton(squares, squares.at(weights), curvature, TOLERANCE).weights - weights
         change = objective.logits(move)
         # The parabolas are narrower than |r|, so the move falls short. It is doubled while that gains.
         length, lowest = 1.0, loss(weights + move, errors + change)
