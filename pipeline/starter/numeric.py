@@ -12,7 +12,7 @@ from pipeline.errors import listed, quoted
 from pipeline.starter.cells import FEW, Cells
 from pipeline.starter.draft import Draft, call, literal, literals, named, without
 from pipeline.starter.placeholders import number_placeholders
-from pipeline.starter.units import conversions, is_multiplier, ledger_signs
+from pipeline.starter.units import conversions, hundredths, is_multiplier, ledger_signs
 
 
 def plan_numbers(draft: Draft, cells: Cells, marks: Hints) -> str | None:
@@ -27,6 +27,8 @@ def plan_numbers(draft: Draft, cells: Cells, marks: Hints) -> str | None:
     if (fractions := _fractions_among_percents(cells, bare) & read).any():
         draft.doubts.append(f"a fraction is made a percent in {cells.describe(fractions)}")
         expression += f" * (1 if '%' in {source} else 100)"
+    if 0 < cells.share(matches(cells.texts, "¢")) < 1:
+        expression += f" * (0.01 if '¢' in {source} else 1)"
     return draft.derive("number", expression)
 
 
@@ -44,7 +46,8 @@ def plan_quantities(draft: Draft, cells: Cells, marks: Hints) -> str | None:
     units = units_of(cells.texts).fillna("").where(read)
     counts = pd.Series(cells.counts).groupby(units).sum()
     counts = counts.sort_values(ascending=False, kind="stable")
-    factors = _factors(counts)
+    has_currency = bool(currencies_of(cells.texts[(units == "").to_numpy(bool, na_value=False)]))
+    factors = (has_currency and hundredths([unit for unit in counts.index if unit])) or _factors(counts)
     if factors is not None:
         read &= units.isin(["", *factors]).to_numpy(bool)
     elif len(counts) > FEW or read.sum() <= max(FEW, 3 * len(counts)):
@@ -106,7 +109,7 @@ def _factors(counts: pd.Series) -> dict[str, float] | None:
 
 def _source(draft: Draft, cells: Cells, read: Bools) -> str:
     draft.make_missing(cells, ~read, "number")
-    if len(signs := currencies_of(cells.texts[read])) > 1:
+    if len(signs := [sign for sign in currencies_of(cells.texts[read]) if sign != "¢"]) > 1:
         draft.doubts.append(f"it mixes {listed(signs)}, and nothing converts between them")
     return named(draft.source)
 

@@ -68,6 +68,12 @@ def ledger_signs(units: Sequence[str]) -> dict[str, float] | None:
     return {unit: -1.0 if _plain(unit) == "cr" else 1.0 for unit in units}
 
 
+def hundredths(units: Sequence[str]) -> dict[str, float] | None:
+    """For pence or cents, beside amounts that have a currency sign. None for other units."""
+    are_small_change = set(map(_plain, units)) <= {"p", "pence", "c", "ct", "cent"}
+    return dict.fromkeys(units, 0.01) if units and are_small_change else None
+
+
 def is_multiplier(unit: str) -> bool:
     """As the k of 12k is, beside a bare 950."""
     return _plain(unit) in _KINDS[0]
