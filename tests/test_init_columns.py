@@ -89,6 +89,8 @@ def assert_same(found, expected):
         (WHOLE * 1000, lambda value: f"${value / 1e6:.3f}M" if value >= 1e6 else f"${value // 1000}K"),
         (CENTS - 1500, lambda value: f"{abs(value):,.2f}{' CR' * int(value < 0)}"),
         (CENTS - 1500, lambda value: f"{abs(value):,.2f} {'Cr' if value < 0 else 'Dr'}"),
+        (WHOLE // 10 / 100, lambda value: f"£{value:.2f}" if value >= 1 else f"{100 * value:.0f}p"),
+        (WHOLE // 10 / 100, lambda value: f"${value:.2f}" if value >= 1 else f"{100 * value:.0f}¢"),
         (WHOLE, lambda value: f"{value / 1000:g}k" if value >= 1000 else str(value)),
     ],
 )
@@ -100,6 +102,12 @@ def test_doubt_about_a_mark_is_said_on_the_terminal_and_in_the_config(cli):
     start(european(f"€{value:,}") for value in WHOLE)
     result = cli("init", "--train", "train.csv", "--test", "test.csv", "--out", "d.yaml")
     assert "If it means" in result.out + result.err and "If it means" in Path("d.yaml").read_text("utf-8")
+
+
+def test_codes_that_are_equal_as_numbers_are_not_merged_in_silence():
+    found, _ = start(f"1.{minor}" for minor in WHOLE % 13)
+    assert any('"1.1" and "1.10" are read as one number' in note for note in found.notes)
+    assert not start(f"{value:.2f}" for value in CENTS)[0].notes
 
 
 def test_thousands_in_the_test_file_alone():

@@ -14,9 +14,9 @@ from pipeline.data.dataset import Labelled
 from pipeline.data.marks import Hints
 from pipeline.data.names import match_name
 from pipeline.data.settings import DataSettings
-from pipeline.data.sheet import Sheet
+from pipeline.data.sheet import Sheet, is_text
 from pipeline.data.types import is_padded, read_columns
-from pipeline.errors import InputError
+from pipeline.errors import InputError, quoted
 from pipeline.evaluation.leaks import find_leaks
 from pipeline.features.prepare import prepare
 from pipeline.features.steps import Step, Training
@@ -97,6 +97,16 @@ def _one_lost_its_zeros(columns: list[pd.Series]) -> bool:
     return bool(padded[0].isin(levels[1]).any() or padded[1].isin(levels[0]).any())
 
 
+def _spellings_of_one_number(cells: pd.Series, values: pd.Series) -> list[str]:
+    """Such as the versions 1.1 and 1.10. Whole numbers are passed over, since 2.0 is only ever 2."""
+    if kind_of(values) != "number" or not is_text(cells):
+        return []
+    fractions = values[values % 1 > 0]
+    spelled = pd.DataFrame({"value": fractions, "text": cells[fractions.index].str.strip()}).drop_duplicates()
+    twins = spelled[spelled.value.duplicated(keep=False)].sort_values(["value", "text"])
+    return twins.text[:2].tolist()
+
+
 @dataclass(frozen=True)
 class _Reader:
     train: Labelled
@@ -118,6 +128,12 @@ class _Reader:
             columns, draft.kind = self._as(name, "text"), "text"
         if not told and kind_of(columns[0]) == "number" and self._is_code_or_date(name, columns):
             columns, draft.kind = self._as(name, "text"), "text"
+
+        if not told and (twins := _spellings_of_one_number(self.train.sheet.cells[name], columns[0])):
+            draft.doubts.append(
+                f"{quoted(twins[0])} and {quoted(twins[1])} are read as one number. "
+                f"If they are different codes, set data.types: {{{name}: text}}"
+            )
 
         result = name
         if kind_of(columns[0]) == "text" and not told:
