@@ -17,7 +17,7 @@ from pipeline.selection.pool import MOST_LEVELS, Candidate, Pool
 from pipeline.selection.relatives import numbers_as_categories, relatives
 from pipeline.selection.screens import best_cut, best_products
 
-LATE = 1  # the first turn for rates, which would else take up what a cut or a product explains better
+LATE = 1  # the first turn for groups of rows, which would else take up what a product explains better
 CURVE_SIZE = 12
 FIRST_WEIGHTS = 480  # for all the first curves together; with many numbers each gets fewer
 CROSSED_SIZE = 4  # of a curve or surface within each level of a category
@@ -71,7 +71,7 @@ def propose(
         (_products(pool, current, terms, ranked[:MOST_CROSSED]), 24),
         (_finer(pool, current, terms), 10),
         *((_cuts(pool, current, curved[:MOST_CROSSED], reach), 3) for reach in CUT_REACHES),
-        (numbers_as_categories(pool, current, curved), 4),
+        (numbers_as_categories(pool, current, curved), 4 if turn >= LATE else 0),
         (relatives(pool, current, terms, ranked), 12 if turn >= LATE else 0),
         (_comparisons(pool, current, curved), 6 if turn in (0, 2) else 0),
     ]

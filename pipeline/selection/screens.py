@@ -9,6 +9,7 @@ from pipeline.parallel import parallel_map
 from pipeline.selection.current import Current
 
 FEWEST_ROWS = 10  # on either side of a cut
+GROUP_PENALTY = 4  # that of groups whose log odds differ by about a half
 
 
 def best_products(
@@ -56,10 +57,11 @@ def best_cut(current: Current, values: Floats, reach: float = 1) -> tuple[float,
 def shared_outcome(current: Current, groups: Ints) -> float:
     """A z statistic for whether the residuals of rows in one group agree. Group -1 is no group."""
 
-    def sum_over_pairs(values: Floats) -> float:
-        """Of the product of two different rows' values."""
-        sums = np.bincount(groups + 1, values)[1:]
-        return float(sums @ sums - np.square(values[groups >= 0], dtype=np.float64).sum())
+    def over_pairs(values: Floats) -> Floats:
+        """In each group, the sum of the products of two different rows' values."""
+        return np.asarray(np.bincount(groups + 1, values)[1:] ** 2 - np.bincount(groups + 1, values**2)[1:])
 
-    variance = 2 * current.free * sum_over_pairs(current.curvature)
-    return sum(map(sum_over_pairs, current.residuals)) / float(np.sqrt(max(variance, 0) + 0.01))
+    # As in a score test at this penalty. Unweighted, one huge group, such as the zeros, would hide the rest.
+    weights = 1 / (np.bincount(groups + 1, current.curvature)[1:] + GROUP_PENALTY) ** 2
+    variance = 2 * current.free * weights**2 @ over_pairs(current.curvature)
+    return float(weights @ sum(map(over_pairs, current.residuals)) / np.sqrt(max(variance, 0) + 1e-9))
