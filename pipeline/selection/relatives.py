@@ -16,7 +16,7 @@ MOST_PARTS = 4  # columns in a key
 MOST_KEYS, MOST_PARTNERS = 8, 16  # keys that are tried with one more column, and such columns
 SUBGROUPS, SUBGROUP_LEVELS = 2, 6  # categories within which a rate may have its own slope
 CLEAR_AGREEMENT = 2  # standard errors, before equal numbers are taken for a key; categories need only agree
-FINER = 1.05
+FINER = 1.05  # times as many groups, or one more column gives the same key again
 
 
 def numbers_as_categories(pool: Pool, current: Current, curved: list[str]) -> Iterator[Candidate]:
@@ -42,9 +42,7 @@ def relatives(pool: Pool, current: Current, terms: list[Term], ranked: list[str]
             key = tuple(sorted({*parent, name}))
             if key not in agreement and len(key) <= MOST_PARTS:
                 finer = _joined(groups, pool.groups[name])
-                if finer.max() > FINER * max(
-                    groups.max(), pool.levels(name)
-                ):  # else it is the same key again
+                if finer.max() > FINER * max(groups.max(), pool.levels(name)):
                     agreement[key] = shared_outcome(current, finer)
 
     categories = [name for name in ranked if name in pool.groups and not pool.is_curved(name)]
@@ -52,7 +50,8 @@ def relatives(pool: Pool, current: Current, terms: list[Term], ranked: list[str]
     for key in sorted(agreement, key=lambda key: -agreement[key]):
         if agreement[key] <= (CLEAR_AGREEMENT if any(map(pool.is_curved, key)) else 0):
             continue
-        among = len(singles if len(key) == 1 else agreement)
+        # Two relatives each predict the other, so luck counts twice, as if among the square of the keys.
+        among = len(singles if len(key) == 1 else agreement) ** 2
         is_small = len(key) == 1 and pool.levels(*key) <= MOST_LEVELS  # it can have a weight for each level
         if not is_small and key not in in_use and pool.can_rate(_groups(pool, key)):
             yield Candidate(pool.rate(key), among)
