@@ -1,5 +1,6 @@
 """The terms worth a score test. Each kind is ranked first by a rough test that costs next to nothing."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import combinations, islice
@@ -20,8 +21,8 @@ from pipeline.selection.screens import best_cut, best_products
 LATE = 1  # the first turn for groups of rows, which would else take up what a product explains better
 CURVE_SIZE = 12
 FIRST_WEIGHTS = 480  # for all the first curves together; with many numbers each gets fewer
-CROSSED_SIZE = 4  # of a curve or surface within each level of a category
-WIDEST = 250  # weights in one candidate
+ROUGH_SIZE = 4  # of a curve or surface within each of many levels
+WIDEST, WIDEST_FINER = 250, 600  # weights in a new term, and in one that has made good use of a third as many
 MOST_CROSSED = 80  # columns, the most telling first
 MOST_EXTENDED = 20  # products, likewise
 MOST_ORDER = 4  # columns in one product
@@ -80,9 +81,9 @@ def propose(
     proposed: dict[Term, Candidate] = {}
 
     def is_new(candidate: Candidate) -> bool:
-        term = candidate.term
+        term, widest = candidate.term, WIDEST_FINER if candidate.replaces else WIDEST
         with suppress(InputError):  # a product of huge numbers is beyond the limits
-            return not (term in skipped or term in gains or term in proposed) and pool.width(term) <= WIDEST
+            return not (term in skipped or term in gains or term in proposed) and pool.width(term) <= widest
         return False
 
     for candidates, count in shortlists:
@@ -127,7 +128,8 @@ def _product(pool: Pool, names: Collection[str]) -> Term:
         return Cross(others)
     if not others:
         return Surface(curved)
-    return Cross([*others, (Curve if len(curved) == 1 else Surface)(curved, CROSSED_SIZE)])
+    size = CURVE_SIZE if CURVE_SIZE * math.prod(map(pool.width, others)) <= WIDEST else ROUGH_SIZE
+    return Cross([*others, (Curve if len(curved) == 1 else Surface)(curved, size)])
 
 
 def _finer(pool: Pool, current: Current, terms: list[Term]) -> Iterator[Candidate]:

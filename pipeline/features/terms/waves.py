@@ -115,7 +115,7 @@ class Surface(Factor, frozen=True):
     key = "surface"
     state: ClassVar[Any] = Rankings
 
-    size: Size = 16
+    size: Size = 48
 
     def __post_init__(self) -> None:
         if len(set(self.columns)) < 2:
