@@ -60,11 +60,11 @@ def propose(
     pool: Pool, current: Current, gains: Mapping[Term, float], turn: int, skipped: Collection[Term]
 ) -> list[Candidate]:
     """`gains` are those of the model's terms."""
-    terms = sorted(gains, key=lambda term: -np.nan_to_num(gains[term]))
+    terms = sorted(gains, key=lambda term: -gains[term])
     worth: dict[str, float] = {}
     for term in terms:
         for name in pool.names_in(term):
-            worth[name] = worth.get(name, 0) + max(np.nan_to_num(gains[term]), 0)
+            worth[name] = worth.get(name, 0) + max(gains[term], 0)
     ranked = sorted(pool.factors, key=lambda name: -worth.get(name, 0))
     curved = [name for name in ranked if pool.is_curved(name)]
     shortlists = [  # each kind, and how many of it are tested in a turn

@@ -99,8 +99,16 @@ class Current:
                 weights = weights - weights[:, at] @ response
                 covariance = covariance - covariance[:, at] @ response
                 del own[term]
-        kept = (term for term in self.places if term in own or term not in narrow)
-        return {term: gain(own[term]) if term in own else np.nan for term in kept}
+        wide = {term: self._gain_alone(term) for term in self.places if term not in narrow}
+        kept = {term: gain(at) for term, at in own.items()}
+        return kept | {term: gain for term, gain in wide.items() if gain > bars[term] or not own}
+
+    def _gain_alone(self, term: Term) -> float:
+        """For a term too wide to invert: as if its weights were independent of all the others."""
+        (weights, penalties), posterior = self.start_of(term), self.posterior
+        curvatures = posterior.curvature.diagonal[self.places[term]]
+        fall = (weights**2 * (curvatures + penalties)).sum() / posterior.dispersion
+        return float(fall - self.free * np.log1p(curvatures / penalties).sum()) / 2
 
 
 def fit_current(

@@ -1,6 +1,5 @@
 """The terms that a search found, as a config and as its text."""
 
-import math
 from collections.abc import Collection, Mapping
 from itertools import groupby
 from typing import Any
@@ -18,7 +17,7 @@ from pipeline.model.settings import Settings
 from pipeline.options import as_written
 from pipeline.selection.columns import Columns
 
-Gains = Mapping[Term, float]  # for each row; NaN for a term too wide to work it out
+Gains = Mapping[Term, float]  # for each row
 
 
 class Found(dict[str, Any]):
@@ -30,9 +29,7 @@ class Found(dict[str, Any]):
     def __init__(self, config: Config, gains: Gains, start: str | None, left_out: Mapping[str, str]) -> None:
         super().__init__(as_written(config))
         lines = enumerate(lines_of(gains).values())
-        comments: dict[ConfigPath, str] = {
-            ("features", at): f"gain {gain:z.4f}" for at, gain in lines if not math.isnan(gain)
-        }
+        comments: dict[ConfigPath, str] = {("features", at): f"gain {gain:z.4f}" for at, gain in lines}
         comments["features",] = "\n".join(f"Left out {name}: {why}" for name, why in left_out.items())
         comments["validation", "optimistic"] = "these rows chose the features"
         heading = (
@@ -70,7 +67,7 @@ def lines_of(gains: Gains) -> dict[Term, float]:
     for size, group in groupby(curves, key=lambda curve: curve.size):
         alike = list(group)
         lines[Curve([curve.column for curve in alike], size)] = sum(gains[curve] for curve in alike)
-    return dict(sorted(lines.items(), key=lambda line: -math.inf if math.isnan(line[1]) else -line[1]))
+    return dict(sorted(lines.items(), key=lambda line: -line[1]))
 
 
 def new_lines(gains: Gains, known: Collection[Term]) -> dict[str, float]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.features.terms import Term
+from pipeline.features.terms import Curve, Term
 from pipeline.selection.candidates import LATE, WIDEST, first_terms, propose
 from pipeline.selection.current import Start, choose, fit_current
 from pipeline.selection.pool import Pool
@@ -37,8 +37,10 @@ class Clock(NamedTuple):
 def improve(pool: Pool, start: Sequence[Term], clock: Clock) -> Iterator[dict[Term, float]]:
     """Ever better sets of terms, each term with its gain for one row."""
     terms = first_terms(pool, start)
-    # For staying, of every term that has been in the model. A very wide one slows every fit, and must gain.
-    bars = {term: START_BAR if pool.width(term) <= WIDEST else LEAST_GAIN for term in terms}
+    # For staying, of every term that has been in the model. The evidence undervalues a curve where the
+    # classes are nearly separated, so the start's all stay. A very wide term slows every fit, and must gain.
+    bars = {term: LEAST_GAIN if pool.width(term) > WIDEST else START_BAR for term in terms}
+    bars |= {term: -math.inf for term in terms if isinstance(term, Curve)}
     failed: list[list[Term]] = []  # each turn's products; they sit out two turns, to give others a test
     starts: dict[Term, Start] = {}
     bias, is_last = None, False

@@ -64,4 +64,4 @@ def shared_outcome(current: Current, groups: Ints) -> float:
     # As in a score test at this penalty. Unweighted, one huge group, such as the zeros, would hide the rest.
     weights = 1 / (np.bincount(groups + 1, current.curvature)[1:] + GROUP_PENALTY) ** 2
     variance = 2 * current.free * weights**2 @ over_pairs(current.curvature)
-    return float(weights @ sum(map(over_pairs, current.residuals)) / np.sqrt(max(variance, 0) + 1e-9))
+    return float(weights @ sum(map(over_pairs, current.residuals)) / np.sqrt(abs(variance) + 1e-9))
