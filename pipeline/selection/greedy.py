@@ -18,7 +18,6 @@ LEAST_GAIN = 2.0  # in log evidence, for any new term
 LUCK = 0.8  # the best of n useless terms gains less than this times log(n)
 LEAST_SHARE = 0.0005  # of the loss, for a term to be worth its line
 LAST_SHARE = 0.005  # of the loss; a turn that gains less is the last
-WAIT = 40  # a term that gains so many times less than the turn's best waits for the next fit
 START_BAR = -0.5  # for the start's terms: shrinking a doubtful one predicts better than dropping it
 UNUSED = 0.2  # effective parameters, below which a term does next to nothing
 STAY = 0.5  # of the bar that a term cleared to enter
@@ -60,11 +59,9 @@ def improve(pool: Pool, start: Sequence[Term], clock: Clock) -> Iterator[dict[Te
         blocks = [pool.learned(candidate.term)[1] for candidate in proposed]
         least = max(LEAST_GAIN, LEAST_SHARE * current.loss)
         entry_bars = [max(least, LUCK * math.log(candidate.among + 1)) for candidate in proposed]
-        weights, added = sum(min(pool.width(term), WIDEST) for term in gains), list[float]()
+        weights, added = sum(min(pool.width(term), WIDEST) for term in gains), 0.0
         for at, gain, penalty in choose(current, blocks, entry_bars):
             term, _, replaced = proposed[at]
-            if added and gain < added[0] / WAIT:
-                break
             if weights + pool.width(term) > MOST_WEIGHTS:
                 continue
             if any(pool.contains(other, term) for other in starts) or (replaced and replaced not in starts):
@@ -75,11 +72,10 @@ def improve(pool: Pool, start: Sequence[Term], clock: Clock) -> Iterator[dict[Te
             starts[term] = starts.pop(replaced) if replaced else new
             bars[term] = bars[replaced] if replaced else STAY * entry_bars[at]
             weights += pool.width(term)
-            added.append(gain)
-        else:
-            failed.append([each.term for each in proposed if len(each.term.reads) > 1 and not each.replaces])
+            added += gain
+        failed.append([each.term for each in proposed if len(each.term.reads) > 1 and not each.replaces])
         if not added and turn >= LATE:
             return
         growth = max(1.0, (weights + 100) / (current.problem.X.columns + 100)) ** 2
         clock.require((1 + FITS_TO_SCORE) * growth * seconds)
-        terms, is_last = list(starts), turn >= LATE and sum(added) < LAST_SHARE * current.loss
+        terms, is_last = list(starts), turn >= LATE and added < LAST_SHARE * current.loss
