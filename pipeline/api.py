@@ -18,11 +18,9 @@ from pipeline.data.read import read_sheet
 from pipeline.data.settings import DataSettings
 from pipeline.errors import InputError
 from pipeline.evaluation import ablate as ablation
-from pipeline.files import claim
 from pipeline.inspection import tables
 from pipeline.inspection.describe import Description
 from pipeline.observer import SILENT
-from pipeline.parallel import one_blas_thread
 from pipeline.runs.blend import blend as blend_runs
 from pipeline.runs.compare import Comparison
 from pipeline.runs.compare import compare as compare_runs
@@ -88,16 +86,10 @@ def search(
     force: bool = False,
 ) -> Found:
     """A config with better features, to pass to `run`. Its `summary` has the scores and the verdict."""
-    clock, source = (
-        Clock(time.monotonic(), float(minutes)),
-        _source(config, set, train, test, sample_submission),
-    )
-    path, skipped = Path(out) if out else None, [skip] if isinstance(skip, str) else skip
-    if path:
-        claim(path, [source.path, *source.config.data.paths.values()], force)
-    with source.placing_errors(), one_blas_thread():
-        study = stages.load_and_prepare(source, everything=True)
-        return searching.search(source, study, path, skipped, clock, SILENT)
+    clock = Clock(time.monotonic(), float(minutes))
+    source = _source(config, set, train, test, sample_submission)
+    skipped = [skip] if isinstance(skip, str) else skip
+    return searching.search(source, Path(out) if out else None, force, skipped, clock, SILENT)
 
 
 def load(run: RunLike = "latest") -> Run:

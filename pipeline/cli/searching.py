@@ -26,16 +26,11 @@ def search(
     """Find better features, each with its own penalty."""
     started = time.monotonic()
     from pipeline.config.source import read_config
-    from pipeline.files import claim
     from pipeline.selection import search as searching
     from pipeline.selection.greedy import Clock
-    from pipeline.stages import load_and_prepare
 
-    source = read_config(config, sets)
-    claim(out, [config, *source.config.data.paths.values()], force)
-    with source.placing_errors():
-        study = load_and_prepare(source, Terminal(), everything=True)
-        result = searching.search(source, study, out, skip, Clock(started, minutes), Terminal()).summary
+    source, clock = read_config(config, sets), Clock(started, minutes)
+    result = searching.search(source, out, force, skip, clock, Terminal()).summary
     for name, why in result["left_out"].items():
         Terminal().say("note", f"Left out {name}: {why}")
     if json:

@@ -18,19 +18,33 @@ from pipeline.evaluation.leaks import find_leaks
 from pipeline.evaluation.paired import paired_test_on_rows
 from pipeline.evaluation.study import Study, prepare_study
 from pipeline.evaluation.validate import predict_fold
-from pipeline.files import write_atomically
+from pipeline.files import claim, write_atomically
 from pipeline.model.settings import Settings
 from pipeline.observer import Observer
+from pipeline.parallel import one_blas_thread
 from pipeline.selection.columns import Columns, made_from
 from pipeline.selection.found import Found, Gains, found_config, new_lines
 from pipeline.selection.greedy import Clock, improve
 from pipeline.selection.pool import Pool
+from pipeline.stages import load_and_prepare
 
 FEWEST_ROWS, FEWEST_GROUPS = 30, 8
 MOST_ROWS = 50_000  # more would buy sharper tests of fewer ideas
 
 
 def search(
+    source: Source, out: Path | None, force: bool, skipped: Collection[str], clock: Clock, observer: Observer
+) -> Found:
+    if out:
+        claim(out, [source.path, *source.config.data.paths.values()], force)
+    if source.config.model.kind != "linear":
+        observer.say("note", "The search finds a linear model. Its start is scored as trees.")
+    with source.placing_errors(), one_blas_thread():
+        study = load_and_prepare(source, observer, everything=True)
+        return _search(source, study, out, skipped, clock, observer)
+
+
+def _search(
     source: Source, study: Study, out: Path | None, skipped: Collection[str], clock: Clock, observer: Observer
 ) -> Found:
     choosing, reserved = _split(study)
