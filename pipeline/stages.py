@@ -67,10 +67,9 @@ def train(source: Source, study: Study, design: Design, observer: Observer) -> t
         model = Model(study.dataset.schema, study.prepared.fitted, linear, rule)
         training = find_out(source, study, model, design, fit)
     how = f"{len(fit.losses) - 1:,} steps of solver: {config.model.solver}"
+    # Tuning the penalties takes the steps, and leaves the solver none.
     if config.model.l2 == "auto" and config.model.solver != "gradient_descent":
-        how = (
-            "each with a penalty set from the data"  # the tuning takes the steps, and leaves the solver none
-        )
+        how = "each with a penalty set from the data"
     observer.say("train", f"{len(training.findings.terms):,} terms, {how}")
     return model, training
 

@@ -16,6 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 import pipeline
 from pipeline import InputError
+from pipeline.report.scores import headline
 
 PEERS = {
     "rmse": sk.root_mean_squared_error,
@@ -80,7 +81,8 @@ def test_on_counts_that_are_mostly_zero_mae_beats_the_median_of_all_rows(model):
     y = random.poisson(np.exp(x - 1 + 1.2 * random.normal(size=1500)))
     validation = {"metric": "mae", "folds": 3, "repeats": 1}
     run = pipeline.run(config_for({"x": x, "y": y}, [{"curve": "x"}], validation=validation, model=model))
-    assert run.validation["mean"] < 0.97 * np.abs(y - np.median(y)).mean()
+    constant = np.abs(y - np.median(y)).mean()
+    assert run.validation["mean"] < 0.97 * constant and headline(run)[0].baseline == f"{constant:.3f}"
 
 
 def test_weights_and_their_errors_agree_with_statsmodels():

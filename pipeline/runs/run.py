@@ -92,8 +92,8 @@ class Run:
     def outcomes(self) -> Outcomes:
         """Of the training rows."""
         values = self.arrays["labels"]
-        classes = 0 if values.dtype.kind == "f" else int(values.max()) + 1
-        return Outcomes(values, family_for(classes), self.arrays.get("weights"))
+        family = self.model.target.family if values.dtype.kind == "f" else family_for(int(values.max()) + 1)
+        return Outcomes(values, family, self.arrays.get("weights"))
 
     @cached_property
     def predictions(self) -> Predictions | None:
