@@ -23,6 +23,7 @@ CURVE_SIZE = 12
 FIRST_WEIGHTS = 480  # for all the first curves together; with many numbers each gets fewer
 ROUGH_SIZE = 4  # of a curve or surface within each of many levels
 WIDEST, WIDEST_FINER = 250, 600  # weights in a new term, and in one that has made good use of a third as many
+FINE_CELLS = 1_200_000  # rows times weights. With more rows a rough term shows the effect, and is refined later
 MOST_CROSSED = 80  # columns, the most telling first
 MOST_EXTENDED = 20  # products, likewise
 MOST_ORDER = 4  # columns in one product
@@ -128,7 +129,8 @@ def _product(pool: Pool, names: Collection[str]) -> Term:
         return Cross(others)
     if not others:
         return Surface(curved)
-    size = CURVE_SIZE if CURVE_SIZE * math.prod(map(pool.width, others)) <= WIDEST else ROUGH_SIZE
+    widest = min(WIDEST, FINE_CELLS // len(pool.columns.table))
+    size = CURVE_SIZE if CURVE_SIZE * math.prod(map(pool.width, others)) <= widest else ROUGH_SIZE
     return Cross([*others, (Curve if len(curved) == 1 else Surface)(curved, size)])
 
 
