@@ -18,6 +18,7 @@ from pipeline.parallel import split
 Sparse = Any  # a SciPy CSR array; SciPy is slow to import, so small tables never touch it
 
 BLOCK_CELLS = 2**19  # a block of this many numbers is still in the cache when it is read again
+FEWEST_LOGITS = 512  # of a block: for a smaller product, NumPy does not let other threads run
 SPARSE_COST = 8  # a stored cell of a sparse product takes as long as this many of a dense one
 ARRAYS_PER_LOGIT = 8  # a block's logits, targets, errors and the like need the cache too
 FAR_ORIGIN = 1e5  # in a column's scales
@@ -140,7 +141,8 @@ class Matrix(Products):
     def blocks(self, classes: int = 1) -> list[slice]:
         """Cache-sized ranges of rows. Each yields a whole gradient, so wide data gets fewer."""
         cells = self.cells + ARRAYS_PER_LOGIT * classes * self.rows
-        count = min(cells // max(BLOCK_CELLS // 2, 2 * self.columns * classes), self.rows)
+        count = cells // max(BLOCK_CELLS // 2, 2 * self.columns * classes)
+        count = min(count, 2 * self.rows * classes // FEWEST_LOGITS, self.rows)
         pairs = max(1, count // 4)  # an even number of blocks keeps two cores equally busy
         return split(self.rows, 1 if count < 2 else 2 * pairs)
 
