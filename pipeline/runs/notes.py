@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.config.source import Source
+from pipeline.data.columns import numbers
 from pipeline.data.predictions import Predictions
 from pipeline.errors import listed
 from pipeline.evaluation.leaks import find_leaks, parts_the_classes
@@ -163,7 +164,7 @@ def _stand_ins(predictor: Predictor, table: pd.DataFrame, role: str) -> list[str
 
 def _median_notes(predictor: Predictor, table: pd.DataFrame, role: str) -> list[str]:
     medians = {column: median for each in predictor.features for column, median in each.medians.items()}
-    counts = {column: count for column in medians if (count := int(table[column].isna().sum()))}
+    counts = {column: count for column in medians if (count := int(np.isnan(numbers(table[column])).sum()))}
     if len(counts) > MOST_NOTES_ALIKE:
         return [f"Missing {role} cells got the training median: {_by_count(counts)}."]
     return [

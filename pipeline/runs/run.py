@@ -44,9 +44,9 @@ FILES = (
 class Run:
     """Each part is read from the folder when it is first asked for, so `predict` needs only model.json."""
 
-    def __init__(self, folder: Path, study: Study | None = None) -> None:
-        """`study` saves loading the data again, if the caller has it with every column."""
-        self.folder, self._whole_path, self._study = folder, folder.absolute(), study
+    def __init__(self, folder: Path, study: Study | None = None, model: Model | None = None) -> None:
+        """A caller who has the `model`, or the `study` with every column, saves loading it again."""
+        self.folder, self._whole_path, self._study, self._model = folder, folder.absolute(), study, model
 
     def file(self, name: str) -> Path:
         """By its short path, unless the working folder has changed since."""
@@ -72,7 +72,7 @@ class Run:
 
     @cached_property
     def model(self) -> Model:
-        return read_model(self.file("model.json"))
+        return self._model or read_model(self.file("model.json"))
 
     @cached_property
     def findings(self) -> Findings:

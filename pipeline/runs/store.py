@@ -85,7 +85,7 @@ def record_run(
         ),
     } | ({"submission.csv": submission.content} if submission else {})
     folder = _write_folder(record.id, files, submission.plan.path if submission else None)
-    return Run(folder, study if source.config.report else None)
+    return Run(folder, study if source.config.report else None, model)
 
 
 def _new_id() -> str:
