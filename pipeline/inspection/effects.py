@@ -26,7 +26,7 @@ from pipeline.inspection.bands import Band, banding
 from pipeline.inspection.grid import FEW_NUMBERS, MOST_LEVELS, Grid, grid_for, is_open_ended
 from pipeline.inspection.interaction import Split, strongest_split
 from pipeline.inspection.lineage import Lineage
-from pipeline.inspection.probe import PROBE_ROWS, Probe
+from pipeline.inspection.probe import LEADERS, MOST_COLUMNS, PROBE_ROWS, Probe
 from pipeline.inspection.sample import SURVEY_ROWS, sample_of
 from pipeline.inspection.wording import value_text
 from pipeline.inspection.words import WordEffect, WordList, measure, strongest_words
@@ -62,8 +62,9 @@ class Effects:
         used = table_of({name: raw[name] for name in model.columns}, len(raw))
         self.survey = sample_of(used, weights, SURVEY_ROWS)
         sample = sample_of(self.survey.table, self.survey.weights, PROBE_ROWS)
-        self.probe = Probe(model.expected, sample.table, sample.weights)
+        self.probe = Probe(model, sample.table, sample.weights)
         self._probed = sample.rows  # among those of the survey
+        self._bands: dict[str, tuple[list[Band], Ints]] = {}
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -139,8 +140,9 @@ class Effects:
                 f"{column} cannot be changed by itself, since a step then fails: {error}"
             ) from None
         others = {
-            name: bands
-            for name, bands in self._bands.items()
+            name: self._bands_of(name)
+            for source in self._partners(column)
+            for name in self.shown_by(source)
             if not (self.lineage.depends(name, column) or self.lineage.depends(column, name))
         }
         split = strongest_split(predictions, self._logits(predictions), probe.weights, others)
@@ -193,7 +195,8 @@ class Effects:
 
     def _is_code(self, column: str) -> bool:
         """Whether the model only ever asks which value it is, and never how large."""
-        for factor in (factor for term in self.model.predictor.terms for factor in term.factors):
+        terms = self.probe.part_reading(self.lineage[column].sources)[0].predictor.terms
+        for factor in (factor for term in terms for factor in term.factors):
             for name in map(self.lineage.name_of, factor.columns):
                 if name == column and not self.lineage[name].steps:
                     measured = not isinstance(factor, OneHot)
@@ -210,7 +213,7 @@ class Effects:
         steps, last = self.model.steps, self.lineage[column].steps[-1]
         done = 1 + max(at for at, (step, _) in enumerate(steps) if step is last)
         rest = replace(self.model, steps=steps[done:])
-        return Probe(rest.expected, apply_steps(steps[:done], self.probe.table), self.probe.weights)
+        return Probe(rest, apply_steps(steps[:done], self.probe.table), self.probe.weights)
 
     def _logits(self, predictions: Floats) -> Floats:
         """The scale on which a model without interactions is a plain sum."""
@@ -223,17 +226,19 @@ class Effects:
     def _prepared(self) -> pd.DataFrame:
         return self.model.prepare(self.survey.table)
 
-    @cached_property
-    def _bands(self) -> dict[str, tuple[list[Band], Ints]]:
-        """The columns that may split a curve, and each sampled row's band in them."""
-        found = {}
-        for name in dict.fromkeys(name for column in self.lineage.raw for name in self.shown_by(column)):
-            column = pick(
-                (self.survey.table if name in self.lineage.raw else self._prepared)[name], self._probed
-            )
+    def _partners(self, column: str) -> list[str]:
+        """The raw columns that may change its effect: those that share a term with it."""
+        partners = self.probe.part_reading(self.lineage[column].sources)[1]
+        return partners if len(partners) <= MOST_COLUMNS else list(self.ranking)[:LEADERS]
+
+    def _bands_of(self, name: str) -> tuple[list[Band], Ints]:
+        """The bands by which a column may split a curve, and each sampled row's band."""
+        if name not in self._bands:
+            table = self.survey.table if name in self.survey.table else self._prepared
+            column = pick(table[name], self._probed)
             cut = banding(name, column, self.probe.weights, SPLIT_LEVELS, SPLIT_BANDS)
-            found[name] = cut.bands, cut.codes(column)
-        return found
+            self._bands[name] = cut.bands, cut.codes(column)
+        return self._bands[name]
 
 
 def effects_table(run: Run, column: str | None = None) -> pd.DataFrame:

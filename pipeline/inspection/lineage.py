@@ -39,7 +39,9 @@ class Lineage:
     def __init__(self, raw: Iterable[str], steps: Sequence[Step], classes: Sequence[str] = ()) -> None:
         self.raw = list(raw)
         self.origins = {name: Origin(frozenset([name]), frozenset([name])) for name in self.raw}
+        self.step_sources: list[frozenset[str]] = []  # the raw columns behind what each step reads
         for step in steps:
+            self.step_sources.append(frozenset().union(*(self[read].sources for read in step.reads)))
             made = (
                 [self.name_of(step.column)] if isinstance(step, ColumnStep) and not step.name else step.makes
             )

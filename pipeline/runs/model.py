@@ -44,5 +44,8 @@ class Model:
         return self.rule.apply(self.target.family, logits)
 
     def expected(self, raw: pd.DataFrame) -> Floats:
+        return self.expected_at(self.logits(raw))
+
+    def expected_at(self, logits: Floats) -> Floats:
         """Each class's probability, as (classes, rows); or amounts in the target's units, as (1, rows)."""
-        return self.target.amounts(self.predict(raw).probabilities)
+        return self.target.amounts(self.target.family.probabilities(logits))
