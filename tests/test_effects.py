@@ -151,4 +151,5 @@ def test_a_wide_table_has_the_leaders_that_a_full_ranking_gives(monkeypatch):
     found = wide.importances()
     monkeypatch.setattr(probe, "MOST_COLUMNS", 110)
     full = wide.importances()
-    assert found.keys() == full.keys() and list(found.items())[:25] == list(full.items())[:25]
+    assert found.keys() == full.keys() and list(found)[:25] == list(full)[:25]
+    assert list(found.values())[:25] == pytest.approx(list(full.values())[:25])

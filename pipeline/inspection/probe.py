@@ -89,14 +89,14 @@ class Probe:
 
     def _with_columns(self, changes: Mapping[str, pd.Series], copies: int) -> Floats:
         """One change at a time, each to so many copies of the rows: (outputs, changes, copies, rows)."""
-        rows = len(self.table)
-        tiled = np.tile(np.arange(rows), copies)
-        columns = {}
-        for name, new in changes.items():
-            old = pick(self.table[name], tiled) if len(changes) > 1 else new
-            columns[name] = stack([new if changed == name else old for changed in changes])
+        rows, changed = len(self.table), copies * len(self.table)
+        every_copy, columns = np.tile(np.arange(rows), copies * len(changes)), {}
+        for at, (name, new) in enumerate(changes.items()):
+            places = every_copy.copy()  # among the column's old values, and then its new ones
+            places[at * changed : (at + 1) * changed] = rows + np.arange(changed)
+            columns[name] = pick(stack([self.table[name], new]), places)
         part, sources = self.part_reading(changes)
-        unchanged, every_copy = select(self.table, sources), np.tile(tiled, len(changes))
+        unchanged = select(self.table, sources)
         after = part.logits(with_columns(take_rows(unchanged, every_copy), columns))
         before = self._logits if part is self.model else part.logits(unchanged)
         logits = self._logits[..., every_copy] + (after - before[..., every_copy])
