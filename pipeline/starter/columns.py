@@ -99,7 +99,7 @@ def _one_lost_its_zeros(columns: list[pd.Series]) -> bool:
 
 def _spellings_of_one_number(cells: pd.Series, values: pd.Series) -> list[str]:
     """Such as the versions 1.1 and 1.10. Whole numbers are passed over, since 2.0 is only ever 2."""
-    if kind_of(values) != "number" or not is_text(cells):
+    if kind_of(values) != "number" or not is_text(cells) or cells.nunique() == values.nunique():
         return []
     fractions = values[values % 1 > 0]
     spelled = pd.DataFrame({"value": fractions, "text": cells[fractions.index].str.strip()}).drop_duplicates()
