@@ -146,7 +146,9 @@ def test_the_terminal_shows_a_few_ratios_and_no_p_values(cli):
 def test_a_wide_table_has_the_leaders_that_a_full_ranking_gives(monkeypatch):
     random = np.random.default_rng(0)
     rows = pd.DataFrame(random.normal(size=(300, 110))).add_prefix("x")
-    config = config_for(rows.assign(y=rows @ 0.9 ** np.arange(110)), validation={"metric": "rmse", "folds": 0})
+    config = config_for(
+        rows.assign(y=rows @ 0.9 ** np.arange(110)), validation={"metric": "rmse", "folds": 0}
+    )
     wide = probe.Probe(pipeline.run(config).model, rows, np.ones(300))
     found = wide.importances()
     monkeypatch.setattr(probe, "MOST_COLUMNS", 110)

@@ -80,3 +80,16 @@ def test_a_stored_model_follows_a_bend_and_a_saddle_and_stays_level_beyond_its_r
 def test_a_surface_of_one_column_is_refused():
     with pytest.raises(InputError, match="use curve"):
         Surface(["x"])
+
+
+def test_penalties_from_a_sample_predict_as_well_as_those_from_all_rows(monkeypatch):
+    random = np.random.default_rng(0)
+    x, noise = random.normal(size=(2, 12_000))
+    rows = pd.DataFrame({"x": x, "noise": noise, "y": np.sin(2 * x) + random.logistic(size=12_000) > 3})
+    config = config_for(rows, [{"curve": ["x", "noise"]}], model={"l2": "auto"}, validation={"folds": 0})
+    whole = pipeline.run(config)
+    monkeypatch.setattr("pipeline.model.penalty.TUNING_ROWS", 2_000)
+    sampled = pipeline.run(config)
+    first, second = (run.predict(rows, probabilities=True).y_True for run in (whole, sampled))
+    assert sampled.converged and sampled.findings.l2 != whole.findings.l2
+    assert (first - second).abs().mean() < 0.002 and second.mean() == pytest.approx(rows.y.mean())

@@ -20,11 +20,7 @@ WIDE_GAP = 5  # times the median of those nearby: about 3% of the gaps between r
 
 def find_leaks(table: pd.DataFrame, outcomes: Outcomes) -> dict[str, str]:
     """Each such column, and why, in words that follow its name."""
-    rows = np.arange(len(table))
-    if len(rows) > SAMPLE_ROWS:
-        classes = outcomes.values if outcomes.family.classes else np.zeros(len(rows))
-        members = (np.flatnonzero(classes == label) for label in np.unique(classes))
-        rows = np.concatenate([own[:: 1 + len(own) // SAMPLE_ROWS] for own in members])
+    rows = outcomes.sample(SAMPLE_ROWS)
     some = outcomes.take(rows)
     find = _of_classes if outcomes.family.classes else _of_amounts
     reasons = {name: find(pick(table[name], rows), some) for name in table.columns}

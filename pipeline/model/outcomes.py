@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from pipeline.arrays import Bools, Floats, Ints
@@ -20,6 +21,13 @@ class Outcomes:
         weights = None if self.weights is None else self.weights[rows]
         groups = None if self.groups is None else self.groups[rows]
         return Outcomes(self.values[rows], self.family, weights, groups)
+
+    def sample(self, most: int) -> Ints:
+        """At most so many rows of each class, or of amounts, in their own order. A rare class keeps all."""
+        classes = self.values if self.family.classes else np.zeros(len(self.values))
+        random = np.random.default_rng(0)
+        members = (random.permutation(np.flatnonzero(classes == label)) for label in np.unique(classes))
+        return np.sort(np.concatenate([own[:most] for own in members]))
 
     @property
     def total(self) -> float:

@@ -14,6 +14,7 @@ from pipeline.model.solvers.blocked import BlockedObjective
 from pipeline.model.solvers.newton import auto
 
 DOUBLE_PRECISION_CELLS = 300_000  # larger matrices are tuned in single precision, which halves the time
+TUNING_ROWS = 100_000  # a penalty says how large weights are, which more rows would not change
 WIDE = 200  # columns in a group, beyond which most are likely to be rare
 FRACTIONS = (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)  # of a wide group's penalty, to be tried in turn
 INNER_FOLDS = 5
@@ -29,13 +30,16 @@ class Tuned(NamedTuple):
 def tune_penalties(problem: Problem, settings: Settings) -> Tuned:
     """It takes no warm start, so that the penalties depend on the rows alone."""
     objective = problem.objective(settings, 1.0)
-    grouped = grouped_problem(problem, objective)
-    weights = objective.baseline()
     if not problem.X.columns:
-        return Tuned(objective, weights, 1.0)
-    posterior = maximise_evidence(grouped, weights, np.full(grouped.groups.max() + 1, FIRST_PENALTY))
+        return Tuned(objective, objective.baseline(), 1.0)
+    some, outcomes = objective, problem.outcomes
+    if problem.X.rows > TUNING_ROWS:
+        rows = outcomes.sample(TUNING_ROWS // max(outcomes.family.classes, 1))
+        some, outcomes = objective.on_rows(rows, objective.sample_weight[rows]), outcomes.take(rows)
+    grouped = grouped_problem(problem, some)
+    posterior = maximise_evidence(grouped, some.baseline(), np.full(grouped.groups.max() + 1, FIRST_PENALTY))
 
-    def penalised(penalties: Floats) -> BlockedObjective:
+    def penalised(objective: BlockedObjective, penalties: Floats) -> BlockedObjective:
         return replace(objective, l2=grouped.relative * penalties[grouped.groups] / problem.outcomes.total)
 
     penalties = posterior.penalties
@@ -44,13 +48,15 @@ def tune_penalties(problem: Problem, settings: Settings) -> Tuned:
         # The evidence is worked out as if the loss were a parabola. That is true of amounts, and of classes
         # where each column has many rows. For rare levels and words it asks for too strong a penalty.
         trials = [np.where(wide, fraction * penalties, penalties) for fraction in FRACTIONS]
-        penalties = trials[_best_on_inner_folds([penalised(trial) for trial in trials], problem.outcomes)]
+        penalties = trials[_best_on_inner_folds([penalised(some, trial) for trial in trials], outcomes)]
     typical = np.exp(np.average(np.log(penalties), weights=posterior.parameters + 1e-12))
-    return Tuned(penalised(penalties), posterior.weights, float(typical))
+    # A sample has the classes in other shares than the table, which changes the bias alone.
+    weights = posterior.weights + objective.baseline() - some.baseline()
+    return Tuned(penalised(objective, penalties), weights, float(typical))
 
 
 def grouped_problem(problem: Problem, objective: BlockedObjective) -> GroupedProblem:
-    """`objective` is the problem's, at any l2 above 0."""
+    """`objective` is the problem's, or that of some of its rows, at any l2 above 0."""
     assert objective.l2 is not None
     bias, columns = int(objective.X.scaling.bias), problem.X.columns
     given = np.zeros(columns, np.int64) if problem.penalty_groups is None else problem.penalty_groups
