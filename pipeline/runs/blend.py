@@ -20,6 +20,7 @@ from pipeline.features.terms import Named
 from pipeline.files import read_bytes
 from pipeline.metrics.decision import Rule
 from pipeline.metrics.metric import mean
+from pipeline.model.outcomes import Outcomes
 from pipeline.runs.compare import paired_scores
 from pipeline.runs.findings import without_weights
 from pipeline.runs.model import Model
@@ -40,13 +41,14 @@ def blend(runs: Sequence[Run]) -> Run:
     schema = _schema(first, runs)
     study = first.study_of(_config(first, runs, schema))
     logits = np.stack([_out_of_fold(run, study) for run in runs], axis=1)
-    weights, rule, validation = blend_logits(study, logits, _fair_rows(study))
+    fair = _fair_rows(study)
+    weights, rule, validation = blend_logits(study, logits, fair)
     model = _model(runs, weights, schema, rule)
 
     source = Source(study.config, original=_text(runs, weights))
     plan = plan_submission(source, study)
     dataset, notes = study.dataset, _notes(first, runs)
-    training = without_weights(source, model, model.logits(dataset.train.table), study.outcomes, notes)
+    training = without_weights(source, model, model.logits, dataset.train.table, study.outcomes, notes)
     training = training._replace(converged=all(run.converged for run in runs))
     scores = [run.record.scores for run in runs if run.record.scores]
     converged = all(each.converged for each in scores)
@@ -55,7 +57,8 @@ def blend(runs: Sequence[Run]) -> Run:
     if plan and dataset.test:
         submission = fill_submission(plan, study, model, model.prepare(dataset.test.table))
     members = {run.id: weight for run, weight in zip(runs, weights.tolist(), strict=True)}
-    return record_run(source, study, model, training, validation, submission, members, _best(runs, study).id)
+    best = runs[_best(logits[0][..., fair], study.outcomes.take(fair))]
+    return record_run(source, study, model, training, validation, submission, members, best.id)
 
 
 def _check(runs: Sequence[Run]) -> None:
@@ -144,15 +147,9 @@ def _model(runs: Sequence[Run], weights: Floats, schema: Schema, rule: Rule) -> 
     return Model(schema, shared, Blend(own), rule)
 
 
-def _best(runs: Sequence[Run], study: Study) -> Run:
-    """The member to beat: that of least loss on the rows that can judge it."""
-    rows = _fair_rows(study)
-    outcomes = study.outcomes.take(rows)
-
-    def loss(run: Run) -> float:
-        return mean(outcomes.family.loss(_out_of_fold(run, study)[..., rows][0], outcomes.y), outcomes)
-
-    return min(runs, key=loss)
+def _best(logits: Floats, outcomes: Outcomes) -> int:
+    """The place of the member to beat: that of least loss."""
+    return int(np.argmin([mean(outcomes.family.loss(own, outcomes.y), outcomes) for own in logits]))
 
 
 def _notes(first: Run, runs: Sequence[Run]) -> list[str]:

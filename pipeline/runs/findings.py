@@ -1,13 +1,15 @@
 """findings.json: what the fit found, and what the user should know of it."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pipeline.arrays import Floats
 from pipeline.config.source import Source
+from pipeline.data.columns import take_rows
 from pipeline.evaluation.study import Study
 from pipeline.features.design import Design
 from pipeline.features.terms import Term
@@ -30,7 +32,7 @@ from pipeline.runs.notes import (
 )
 from pipeline.runs.record import FORMAT, TrainScores
 
-SAMPLE_ROWS = 50_000  # enough to rank the terms by
+SAMPLE_ROWS = 50_000  # enough to rank the terms by, or for a training score
 CHECKED_TERMS = 20  # for leaks
 
 
@@ -142,9 +144,17 @@ def find_out(source: Source, study: Study, model: Model, design: Design, fit: Fi
 
 
 def without_weights(
-    source: Source, model: Model, logits: Floats, outcomes: Outcomes, notes: list[str]
+    source: Source,
+    model: Model,
+    predict: Callable[[pd.DataFrame], Floats],
+    table: pd.DataFrame,
+    outcomes: Outcomes,
+    notes: list[str],
 ) -> TrainingResult:
-    """For trees and blends. `logits` are the model's own for the training rows."""
+    """For trees and blends. `predict` gives logits for the training `table`. It takes trees about as long
+    as training does, so a large table is scored by a sample."""
+    rows = np.sort(np.random.default_rng(0).permutation(len(table))[:SAMPLE_ROWS])
+    logits, outcomes = predict(take_rows(table, rows)), outcomes.take(rows)
     findings = Findings(
         format=FORMAT,
         terms=[],

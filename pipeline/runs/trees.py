@@ -24,7 +24,7 @@ def train_trees(source: Source, study: Study, observer: Observer) -> tuple[Model
         ]
         if not trees.ensemble.boosters:
             notes.append("No tree helped on rows that it had not seen, so every row gets one prediction.")
-        result = without_weights(source, model, trees.logits(table), outcomes, notes)
+        result = without_weights(source, model, trees.logits, table, outcomes, notes)
     count = sum(booster.rounds for booster in trees.ensemble.boosters) * outcomes.family.outputs
     observer.say("train", f"{count:,} trees on {len(trees.terms):,} inputs")
     return model, result
