@@ -17,14 +17,16 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import pipeline
 from pipeline import InputError
+from pipeline.config.source import read_config
 from pipeline.evaluation import validate
-from pipeline.evaluation.paired import difference
+from pipeline.evaluation.paired import difference, paired_test
 from pipeline.evaluation.scores import Scores
 from pipeline.metrics import METRICS
 from pipeline.metrics.decision import Rule
 from pipeline.model import fit
 from pipeline.model.family import family_for
 from pipeline.model.outcomes import Outcomes
+from pipeline.stages import load_and_prepare
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -132,14 +134,16 @@ def test_the_corrected_t_is_the_plain_one_with_a_wider_error():
 def test_a_noise_feature_is_rarely_called_better():
     rows = pd.read_csv(TRAIN).rename(columns={"Survived": "y"})
     rows = rows.assign(Sex=rows.Sex.eq("female").astype(int), Age=rows.Age.fillna(28))  # quicker in folds
-    verdicts = []
+    verdicts, both = [], [METRICS["log_loss"], METRICS["accuracy"]]
     for seed in range(100):
         config = config_for(
             rows[["Sex", "Age", "y"]].assign(noise=np.random.default_rng(seed).normal(size=891)),
             validation={"seed": seed},
         )
-        verdicts.append(pipeline.ablate(config).set_index("feature").verdict["noise"])
-    assert verdicts.count("helps") <= 5
+        study = load_and_prepare(read_config(config))
+        without, with_it = (each.scores for each in validate.cross_validate(study, [[0, 1], [0, 1, 2]], both))
+        verdicts.append(paired_test(without, with_it, study.config.metric).verdict)
+    assert study.config.terms[2].label == "noise" and verdicts.count("better") <= 5
 
 
 @pytest.mark.parametrize("seed", range(20))
