@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from forked import forked
 from helpers import ROOT, TEST, TRAIN, edit, titanic
 from hypothesis import given
 from hypothesis import strategies as st
@@ -99,10 +100,10 @@ REFUSALS = {
 @needs_posix
 @pytest.mark.slow
 @pytest.mark.parametrize("name", BEYOND)
-def test_past_a_limit_the_refusal_is_quick_and_small(name, process):
+def test_past_a_limit_the_refusal_is_quick_and_small(name):
     Path("c.yaml").write_text(BEYOND[name]())
-    result = process("run", "c.yaml", before=CAPS)
-    assert result.status == 2 and re.search(REFUSALS[name], result.err), result.err
+    status, err = forked("run", "c.yaml", before=CAPS)
+    assert status == 2 and re.search(REFUSALS[name], err), err
 
 
 DOCUMENTED = {
@@ -164,14 +165,14 @@ FAULTS = {
 @needs_posix
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_at_any_point_leaves_only_whole_things(fault, process, cli):
+def test_a_fault_at_any_point_leaves_only_whole_things(fault, cli):
     pipeline.run(BEST, UNVALIDATED)
     before, (action, status) = visible(), FAULTS[fault]
     for number in range(1, 30) if fault == "kill" else (3, 6, 10):
-        result = process(*CHANGED, before=AT_CHANGE.format(number=number, action=action))
-        if result.status == 0:
+        found, err = forked(*CHANGED, before=AT_CHANGE.format(number=number, action=action))
+        if found == 0:
             break
-        assert result.status == status and (status != 1 or "cannot write" in result.err)
+        assert found == status and (status != 1 or "cannot write" in err)
         assert before.items() <= visible().items()
         assert all(len(list(folder.iterdir())) == 6 for folder in Path("runs").glob("[!.]*"))
         assert not [*Path().glob("submissions/.*" if fault == "kill" else "*/.*.part")]
