@@ -6,7 +6,9 @@ from pipeline.data.columns import STRINGS, kind_of, map_levels, text_column
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
-    return table.to_csv(index=False, lineterminator="\n").encode()
+    # pandas writes a few thousand rows at a time, and would convert all of a text's levels for each lot.
+    texts = [name for name, dtype in table.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)]
+    return table.astype(dict.fromkeys(texts, STRINGS)).to_csv(index=False, lineterminator="\n").encode()
 
 
 def for_spreadsheet(table: pd.DataFrame) -> bytes:
