@@ -95,11 +95,10 @@ class Columns:
         ids = [name for name in self.own if is_id_name(name) and table[name].is_unique]
         ids.append(match_name(study.config.data.id or "", self.own) or "")
         self.own = [name for name in self.own if name not in ids]
+        terms = set(study.config.terms)
         for name in [*self.own, *self.steps]:
             column = self._prepared.ready.table[name]
-            could_be_a_code = (
-                name in self.steps or kind_of(column) == "text" or OneHot([name]) in study.config.terms
-            )
+            could_be_a_code = name in self.steps or kind_of(column) == "text" or OneHot([name]) in terms
             if could_be_a_code and 3 * FEW_LEVELS < column.nunique() < 0.95 * column.count():
                 self._add(Group(self.new_name(f"{name}_size"), [name], scope="all"))
         for name, expression in _sums(table, self.own):

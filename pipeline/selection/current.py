@@ -85,9 +85,15 @@ class Current:
         narrow = [term for term, places in self.places.items() if np.isin(places, inverted).all()]
         own = {term: np.searchsorted(inverted, self.places[term].ravel()) for term in narrow}
 
+        # Each term that goes takes a product from the covariance. It is worked out only where it is needed.
+        left, right, gone = np.empty_like(covariance), np.empty_like(covariance), 0
+
+        def covariance_of(at: Ints, others: Ints | slice) -> Floats:
+            return np.asarray(covariance[at][:, others] - left[:gone, at].T @ right[:gone, others])
+
         def gain(at: Ints) -> float:
             """How much less likely weights of 0 are after the rows than before them (Savage and Dickey)."""
-            block = covariance[np.ix_(at, at)]
+            block = covariance_of(at, at)
             fall = np.vdot(weights[:, at].T, np.linalg.solve(block, weights[:, at].T))
             return float(fall + self.free * np.linalg.slogdet(block * penalties[at])[1]) / 2
 
@@ -95,11 +101,11 @@ class Current:
         for term in sorted(gains, key=lambda term: gains[term] - bars[term]):
             at = own[term]
             if gains[term] < bars[term] and gain(at) < bars[term] and len(own) > 1:
-                response = np.linalg.solve(covariance[np.ix_(at, at)], covariance[at])
-                weights = weights - weights[:, at] @ response
-                covariance = covariance - covariance[:, at] @ response
+                rows, new = covariance_of(at, slice(None)), slice(gone, gone + len(at))
+                left[new], right[new], gone = rows, np.linalg.solve(rows[:, at], rows), new.stop
+                weights = weights - weights[:, at] @ right[new]
                 del own[term]
-        wide = {term: self._gain_alone(term) for term in self.places if term not in narrow}
+        wide = {term: self._gain_alone(term) for term in self.places if term not in gains}
         kept = {term: gain(at) for term, at in own.items()}
         return kept | {term: gain for term, gain in wide.items() if gain > bars[term] or not own}
 
