@@ -94,3 +94,16 @@ def test_penalties_from_a_sample_predict_as_well_as_those_from_all_rows(monkeypa
     first, second = (run.predict(rows, probabilities=True).y_True for run in (whole, sampled))
     assert sampled.converged and sampled.findings.l2 != whole.findings.l2
     assert (first - second).abs().mean() < 0.002 and second.mean() == pytest.approx(rows.y.mean())
+
+
+def test_nearly_separated_classes_get_penalties_as_good_as_the_best_single_one():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(2400, 6))
+    rows = pd.DataFrame(X).add_prefix("x").assign(y=(X @ random.normal(size=(6, 5))).argmax(axis=1))
+    config = config_for(rows[:400], validation={"folds": 0})
+
+    def loss(l2):
+        predicted = pipeline.run(config, {"model.l2": l2}).predict(rows[400:], probabilities=True)
+        return -np.log(predicted.to_numpy()[range(2000), rows.y[400:]]).mean()
+
+    assert loss("auto") < 1.15 * min(map(loss, (0.001, 0.01, 0.1, 1)))

@@ -16,7 +16,8 @@ from pipeline.model.solvers.newton import auto
 DOUBLE_PRECISION_CELLS = 300_000  # larger matrices are tuned in single precision, which halves the time
 TUNING_ROWS = 100_000  # a penalty says how large weights are, which more rows would not change
 WIDE = 200  # columns in a group, beyond which most are likely to be rare
-FRACTIONS = (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)  # of a wide group's penalty, to be tried in turn
+NEARLY_SEPARATED = 0.3  # of the loss without features
+FRACTIONS = (1, 1 / 3, 1 / 9, 1 / 27, 1 / 81)  # of a doubtful penalty, to be tried in turn
 INNER_FOLDS = 5
 ENOUGH_ROWS = 1500  # to tell one fraction from the next; once so many are scored, the other folds are skipped
 
@@ -43,11 +44,13 @@ def tune_penalties(problem: Problem, settings: Settings) -> Tuned:
         return replace(objective, l2=grouped.relative * penalties[grouped.groups] / problem.outcomes.total)
 
     penalties = posterior.penalties
-    wide = grouped.sum_by_group(np.ones(len(grouped.groups))) > WIDE
-    if objective.family.classes and wide.any():
-        # The evidence is worked out as if the loss were a parabola. That is true of amounts, and of classes
-        # where each column has many rows. For rare levels and words it asks for too strong a penalty.
-        trials = [np.where(wide, fraction * penalties, penalties) for fraction in FRACTIONS]
+    # The evidence is worked out as if the loss were a parabola. That is true of amounts, and of classes where
+    # each column has many rows in doubt. For rare levels and words it asks for too strong a penalty, and
+    # for every term if the classes are nearly separated.
+    doubtful = grouped.sum_by_group(np.ones(len(grouped.groups))) > WIDE
+    doubtful |= some.mean_loss(posterior.z) < NEARLY_SEPARATED * some.baseline_loss
+    if objective.family.classes and doubtful.any():
+        trials = [np.where(doubtful, fraction * penalties, penalties) for fraction in FRACTIONS]
         penalties = trials[_best_on_inner_folds([penalised(some, trial) for trial in trials], outcomes)]
     typical = np.exp(np.average(np.log(penalties), weights=posterior.parameters + 1e-12))
     # A sample has the classes in other shares than the table, which changes the bias alone.
