@@ -48,10 +48,12 @@ def relatives(pool: Pool, current: Current, terms: list[Term], ranked: list[str]
     categories = [name for name in ranked if name in pool.groups and not pool.is_curved(name)]
     subgroups = [pool.factors[name] for name in categories if pool.levels(name) <= SUBGROUP_LEVELS]
     for key in sorted(agreement, key=lambda key: -agreement[key]):
-        if agreement[key] <= (CLEAR_AGREEMENT if any(map(pool.is_curved, key)) else 0):
+        has_number = any(map(pool.is_curved, key))
+        if agreement[key] <= (CLEAR_AGREEMENT if has_number else 0):
             continue
-        # Two relatives each predict the other, so luck counts twice, as if among the square of the keys.
-        among = len(singles if len(key) == 1 else agreement) ** 2
+        among = len(singles if len(key) == 1 else agreement)
+        if has_number:  # it is mostly a coincidence. Two rows each predict the other, so luck counts twice
+            among *= among
         is_small = len(key) == 1 and pool.levels(*key) <= MOST_LEVELS  # it can have a weight for each level
         if not is_small and key not in in_use and pool.can_rate(_groups(pool, key)):
             yield Candidate(pool.rate(key), among)
