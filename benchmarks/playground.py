@@ -7,17 +7,7 @@ from benchmarks import tables
 from benchmarks.measure import Row, pipeline, process, scratch, seconds
 
 STEPS = {
-    "`init`": [
-        "init",
-        "--train",
-        "train.csv",
-        "--test",
-        "test.csv",
-        "--metric",
-        "auc",
-        "--out",
-        "start.yaml",
-    ],
+    "`init`": ["init", "--train", ".", "--metric", "auc", "--out", "start.yaml"],
     "`run`": ["run", "start.yaml"],
     "`search`": ["search", "start.yaml", "--out", "found.yaml"],
     "`run` on what it found": ["run", "found.yaml"],

@@ -1,7 +1,7 @@
 """`init` then `search` at their defaults, against CatBoost at its own, on rows kept from both."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from statistics import geometric_mean
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ import pipeline as api
 from benchmarks import tables
 from benchmarks.measure import DATA, Row, needs_data, peer, pipeline, process, scratch, seconds
 
-SEED = int(os.environ.get("BENCH_SEED", 7))
+FIRST_SEED, SPLITS = int(os.environ.get("BENCH_SEED", 1)), 3
 CLASSES = "card-default churn fetal german grid horses phoneme reservations spambase telescope".split()  # noqa: SIM905
 AMOUNTS = {"california": "rmse", "concrete": "rmse", "diamond": "rmsle"}
 SCORERS = {"log_loss": log_loss, "rmse": root_mean_squared_error, "rmsle": root_mean_squared_log_error}
@@ -26,10 +26,8 @@ RELEASED = {
     "cirrhosis": ("Status", 0.4306),
 }
 NO_FOLDS = ["validation.folds=0"]
-FEW_FOLDS = [
-    "validation.folds=2",
-    "validation.repeats=1",
-]  # a blend needs some; the final models are the same
+# A blend needs some folds. The final models do not depend on them.
+FEW_FOLDS = ["validation.folds=2", "validation.repeats=1"]
 
 
 class Result(NamedTuple):
@@ -64,13 +62,15 @@ def score(run, actual: pd.Series, metric: str) -> float:
     return log_loss(actual, predicted[[f"{actual.name}_{label}" for label in sorted(actual.unique())]])
 
 
-def contest(name: str, metric: str) -> Result:
+def mean_of(results: Iterable[Result]) -> Result:
+    return Result(*map(geometric_mean, zip(*results, strict=True)))
+
+
+def contest(name: str, metric: str, seed: int) -> Result:
     with scratch():
-        actual = split(pd.read_csv(DATA / f"tables/{name}.csv.gz"), "target", metric, 0.25, SEED).target
-        our_seconds, peer_seconds = (
-            init_and_search("target", metric),
-            process(*peer("boosting", metric)).seconds,
-        )
+        actual = split(pd.read_csv(DATA / f"tables/{name}.csv.gz"), "target", metric, 0.25, seed).target
+        our_seconds = init_and_search("target", metric)
+        peer_seconds = process(*peer("boosting", metric)).seconds
         start, found = api.run("start.yaml", NO_FOLDS), api.run("found.yaml", FEW_FOLDS)
         blend = api.blend(found, api.run("found.yaml", [*FEW_FOLDS, "model.kind=trees"]))
         ours = (score(run, actual, metric) for run in (start, found, blend))
@@ -84,7 +84,7 @@ def at_most(work: str, value: float, target: float, goal: str = "") -> Row:
 def against_catboost() -> Iterator[Row]:
     results = {}
     for name, metric in (dict.fromkeys(CLASSES, "log_loss") | AMOUNTS).items():
-        results[name] = result = contest(name, metric)
+        results[name] = result = mean_of(contest(name, metric, FIRST_SEED + at) for at in range(SPLITS))
         ratio, is_amount = result.found / result.peer, name in AMOUNTS
         yield Row(
             f"Held-out {metric.replace('_', ' ')}, {name}",
@@ -95,7 +95,7 @@ def against_catboost() -> Iterator[Row]:
             "1.1" if is_amount else "",
             ratio <= 1.1 if is_amount else None,
         )
-    mean = Result(*map(geometric_mean, zip(*(results[name] for name in CLASSES), strict=True)))
+    mean = mean_of(results[name] for name in CLASSES)
     yield at_most("Log loss of `search` over CatBoost's", mean.found / mean.peer, 0.99, "; goal 0.97")
     yield at_most("The same, blended with trees", mean.blend / mean.peer, 0.95, "; goal 0.93")
     yield at_most(
