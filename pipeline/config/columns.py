@@ -10,13 +10,12 @@ from pipeline.features.steps.derive import Derive
 
 def check_columns(config: Config, header: Sequence[str]) -> None:
     known = dict.fromkeys([*header, config.data.target])  # to read the target is a fault of its own
-    # With many classes, a step that reads the labels makes a column for each, named as its own plus a label.
-    per_class = tuple(name for step in config.prepare if step.reads_labels for name in step.makes)
+    rates = [step for step in config.prepare if step.reads_labels]
     faults = []
     for path, reads, makes in _uses(config):
         for name in reads:
             try:
-                if not name.startswith(per_class):
+                if not any(step.could_make(name) for step in rates):
                     require_name(name, known)
             except InputError as fault:
                 fault.path = path

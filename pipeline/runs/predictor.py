@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from pipeline.arrays import Floats
-from pipeline.data.names import plain_name
 from pipeline.features.feature import Feature
 from pipeline.features.prepare import FittedStep, apply_steps, columns_needed
 from pipeline.features.terms import Named, Term
@@ -44,12 +43,9 @@ class Member(NamedTuple):
     def terms(self) -> list[Term]:
         """As it reads the shared table: the terms that need no step of its own, and what those steps read."""
         steps = [step for step, _ in self.steps]
-        changed = {plain_name(name) for step in steps for name in step.makes}
-        # With many classes, a step that reads the labels makes a column for each, named as its own and more.
-        per_class = tuple(plain_name(step.makes[0]) for step in steps if step.reads_labels)
 
         def is_own(name: str) -> bool:
-            return plain_name(name) in changed or plain_name(name).startswith(per_class)
+            return any(step.could_make(name) for step in steps)
 
         terms = self.predictor.terms
         shared = [term for term in terms if not any(map(is_own, term.reads))]

@@ -65,6 +65,10 @@ class Step(Choice, frozen=True):
     def makes(self) -> list[str]:
         raise NotImplementedError
 
+    def could_make(self, name: str) -> bool:
+        """Whether a column of this name may be its work, before the target's classes are known."""
+        return plain_name(name) in map(plain_name, self.makes)
+
     @property
     def learns(self) -> bool:
         """Whether its columns depend on which rows it is trained on. If so, every fold refits it."""

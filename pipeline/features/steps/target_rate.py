@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from pipeline.arrays import Floats
 from pipeline.data.columns import number_column, numbers
+from pipeline.data.names import plain_name
 from pipeline.errors import InputError
 from pipeline.features.expressions import check_spelling, holds
 from pipeline.features.keys import distinct_rows, key_index, look_up
@@ -58,6 +59,9 @@ class TargetRate(GroupStep, frozen=True, kw_only=True):
     @property
     def makes(self) -> list[str]:
         return [self.name, *filter(None, [self.count])]
+
+    def could_make(self, name: str) -> bool:
+        return super().could_make(name) or plain_name(name).startswith(plain_name(self.name))
 
     @property
     def learns(self) -> bool:
