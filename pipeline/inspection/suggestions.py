@@ -19,6 +19,7 @@ from pipeline.inspection.wording import MISSING
 
 MOST_SUGGESTIONS = 3
 LEAST_EVIDENCE = 4.5  # three standard errors
+NEAR = 0.05  # of the mean absolute error
 
 
 class Suggestion(NamedTuple):
@@ -47,7 +48,7 @@ def suggestions(review: Review) -> list[Suggestion]:
         # It stood out among the rows that the groups before it left. The edit is for all of its rows.
         weights = usable.weights * group.members
         sums = np.append(weights.sum(), quantities @ weights)
-        if shifted_mean(sums, sums) < LEAST_EVIDENCE:
+        if shifted_mean(sums, sums) < LEAST_EVIDENCE or _has_the_right_median(review, weights):
             continue
         if _is_band_of_a_line(review, group):
             spline = entry({"spline": group.columns[0]})
@@ -65,8 +66,20 @@ def _quantities(review: Review, output: int) -> Floats:
     residuals = review.observed[output] - expected
     if review.outcomes.family.classes:
         return np.array([residuals, residuals**2, expected * (1 - expected)])
+    if review.study.dataset.schema.target.median:  # it is right if as many rows lie above as below
+        residuals = np.sign(residuals)
     residuals = residuals / (np.sqrt(np.average(residuals**2, weights=review.sample.weights)) or 1)
     return np.array([residuals, residuals**2, np.ones(len(residuals))])
+
+
+def _has_the_right_median(review: Review, weights: Floats) -> bool:
+    """Where many rows share one amount, such as 0, the median is right though most others lie above it."""
+    if not review.study.dataset.schema.target.median:
+        return False
+    residuals = (review.observed - review.expected)[0]
+    return bool(
+        abs(review.outcomes.family.best_constant(residuals, weights)) < NEAR * np.abs(residuals).mean()
+    )
 
 
 def _is_usable(review: Review, name: str, leaks: Collection[str]) -> bool:
@@ -120,6 +133,10 @@ def _expression(review: Review, group: Group) -> str:
 def _suggestion(review: Review, group: Group, output: int, feature: str) -> Suggestion:
     weights, target = review.sample.weights * group.members, review.study.dataset.schema.target
     means = np.average([review.expected[output], review.observed[output]], axis=1, weights=weights)
+    if target.median:
+        means = np.array(
+            [target.family.best_constant(each[0], weights) for each in (review.expected, review.observed)]
+        )
     predicted, observed = target.amounts(means).tolist()
     shown = 1 if target.positive is not None else output
     return Suggestion(str(group), weights.sum(), shown, predicted, observed, feature)

@@ -12,6 +12,7 @@ from pipeline.inspection.sample import SURVEY_ROWS, choose_rows
 from pipeline.inspection.wording import amount, counted, percent
 from pipeline.metrics.labels import confusion
 from pipeline.metrics.probabilities import roc
+from pipeline.model.family import Laplace
 from pipeline.model.outcomes import Outcomes
 from pipeline.report.canvas import PALETTE, SERIES, Picture, axis_for, chart, new_axes, series_for, share_axis
 
@@ -88,18 +89,32 @@ def _residuals(
     reach = np.quantile(np.abs(residuals), 1 - TAIL)
     scatter = new_axes(axis_for(*np.quantile(predicted, [TAIL, 1 - TAIL])), axis_for(-reach, reach))
     scatter.plot(predicted[some], residuals[some], "o", markersize=3, alpha=0.45)
-    scatter.plot(*_binned(predicted, residuals, weights)[1:], color=PALETTE["c1"])
+    middle = "median" if target.median else "mean"
+    trend = (
+        _medians(predicted, residuals, weights)
+        if target.median
+        else _binned(predicted, residuals, weights)[1:]
+    )
+    scatter.plot(*trend, color=PALETTE["c1"])
     counts, edges = np.histogram(residuals, 30, (-3 * most, 3 * most), weights=weights / weights.sum())
     histogram = new_axes(axis_for(edges[0], edges[-1]), share_axis(1.05 * counts.max()))
     histogram.stairs(counts, edges, fill=True, linewidth=0)
     label = f"actual less predicted {target.name}"
-    shape = "Above 0, the prediction was too low. A mean that bends calls for a spline, or a cross."
+    shape = f"Above 0, the prediction was too low. A {middle} that bends calls for a spline, or a cross."
     size = f"Half of the predictions are within {amount(half)} of the truth, and 90% within {amount(most)}."
-    legend = series_for(["a row", "the mean"])
+    legend = series_for(["a row", f"the {middle}"])
     return [
         Picture("Residuals", chart(scatter, f"predicted {target.name}", label), shape, legend),
         Picture("Size of the errors", chart(histogram, label, "share of rows"), size),
     ]
+
+
+def _medians(x: Floats, y: Floats, weights: Floats) -> Floats:
+    """Of x and of y, in each tenth of the rows by x."""
+    parts = np.array_split(np.argsort(x, kind="stable"), min(BINS, len(x)))
+    return np.array(
+        [[Laplace().best_constant(each[rows], weights[rows]) for rows in parts] for each in (x, y)]
+    )
 
 
 def confusion_table(predictions: Predictions, outcomes: Outcomes, target: Target) -> Confusion:

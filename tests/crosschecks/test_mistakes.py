@@ -169,3 +169,21 @@ def test_describe_agrees_with_pandas():
 )
 def test_one_row_among_many_is_not_written_as_none(share, text):
     assert percent(share) == text
+
+
+def test_under_mae_a_tip_is_about_the_median_and_works_when_followed():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": random.normal(size=1500), "shop": random.choice(["a", "b", "c"], 1500)})
+    skewed, validation = random.lognormal(size=1500), {"metric": "mae", "folds": 3, "repeats": 1}
+    for right in (rows.x + skewed, np.floor(skewed / 3)):
+        run = pipeline.run(config_for(rows.assign(y=right), ["x"], validation=validation))
+        assert not suggestions(Review(run.study, run.predictions))
+    rows["y"] = rows.x + skewed + (rows.shop == "a")
+    config = config_for(rows, ["x"], prepare=[], validation=validation)
+    run = pipeline.run(config)
+    tip = within("div", figure(page_of(run), "suggestions"), 'class="record"')[0]
+    predicted, observed = re.search(r"about (\S+), and the data has (\S+), as medians", text_of(tip)).groups()
+    members = run.out_of_fold[rows.shop == "a"]
+    assert float(predicted) == pytest.approx(members.y_predicted.median(), abs=0.02)
+    assert float(observed) == pytest.approx(members.y.median(), abs=0.02)
+    assert pipeline.run(followed(config, tip)[0]).comparison.verdict == "better"
