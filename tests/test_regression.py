@@ -85,6 +85,15 @@ def test_on_counts_that_are_mostly_zero_mae_beats_the_median_of_all_rows(model):
     assert run.validation["mean"] < 0.97 * constant and headline(run)[0].baseline == f"{constant:.3f}"
 
 
+def test_where_no_feature_moves_the_median_mae_gets_that_median_and_a_note(cli):
+    random = np.random.default_rng(0)
+    x = random.normal(size=500)
+    rows = pd.DataFrame({"x": x, "y": random.poisson(0.2 * np.exp(x / 4)) + 7})
+    run = pipeline.run(config_for(rows, validation={"metric": "mae", "folds": 2, "repeats": 1}))
+    assert run.predict(rows).y.tolist() == approx([7] * 500, abs=1e-12) and "same prediction" in run.notes[0]
+    assert run.report().exists() and cli("effects", "latest").status == 0
+
+
 def test_weights_and_their_errors_agree_with_statsmodels():
     ours, rows = pipeline.run(config("rmse", model={"l2": 0})).coefficients, houses()
     theirs = sm.OLS(rows.y, sm.add_constant(rows[["area", "age"]], prepend=False)).fit()

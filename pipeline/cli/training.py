@@ -45,6 +45,8 @@ def gradcheck(config: Path, sets: Sequence[str], json: bool) -> None:
             ],
             "<>>>",
         )
+    if source.config.metric.task == "median amounts":
+        note("This is the gradient of squared errors, by which each round of the median's fit is solved.")
     if not result.passed:
         raise PipelineError(str(result))
     if not json:

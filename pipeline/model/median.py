@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from pipeline.arrays import Floats
+from pipeline.model.family import Laplace
 from pipeline.model.solvers.blocked import BlockedObjective, Solution
 from pipeline.model.solvers.choice import MOST_WEIGHTS
 from pipeline.model.solvers.curvature import Exact
@@ -47,5 +48,18 @@ def fit_median(objective: BlockedObjective, weights: Floats, tolerance: float | 
         weights, errors = weights + length * move, errors + length * change
         losses.append(lowest)
         if losses[-2] - lowest <= (tolerance or TOLERANCE) * lowest:
-            return Solution(weights, losses, True)
+            return _or_constant(objective, Solution(weights, losses, True))
     return Solution(weights, losses, False)
+
+
+def _or_constant(objective: BlockedObjective, solution: Solution) -> Solution:
+    """Where most amounts are the same, such as 0, no weight may help. The rounding of |r| then leaves small
+    ones, which mean nothing."""
+    constant = np.zeros(objective.shape)
+    if objective.X.scaling.bias:
+        constant[0] = Laplace().best_constant(objective.y, objective.sample_weight)
+    fitted, plain = (
+        float(np.abs(objective.logits(weights) - objective.y) @ objective.sample_weight)
+        for weights in (solution.weights, constant)
+    )
+    return solution if fitted < plain else Solution(constant, [*solution.losses, plain], True)

@@ -43,9 +43,11 @@ def solver_notes(source: Source, fit: Fit, names: list[str]) -> list[str]:
         notes.append(
             f"Steps would have raised the loss, so the learning rate was halved to {fit.rate:.3g}. {remedy}"
         )
+    if fit.of_median and not fit.coefficients.weights.any():
+        notes.append("No feature moves the median, so every row gets the same prediction.")
     if source.config.metric.task == "median amounts" and not fit.of_median:
         notes.append("Gradient descent fits the mean, whereas MAE rewards the median: try solver: auto")
-    if fit.separating:
+    elif fit.separating:
         causes = listed(names[column] for column in fit.separating)
         notes.append(
             f"Not converged: the classes are separated by {causes}, so no finite weights are best. Set l2: 1."
