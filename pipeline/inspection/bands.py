@@ -9,7 +9,7 @@ import pandas as pd
 from pipeline.arrays import Floats, Ints
 from pipeline.data.columns import kind_of, numbers, to_list
 from pipeline.features.expressions.parse import reference
-from pipeline.inspection.wording import MISSING, power_of_ten, rounded, value_text
+from pipeline.inspection.wording import MISSING, level_text, power_of_ten, rounded, value_text
 
 OTHER = "(any other)"
 RARE = 0.01  # of the rows. Where not every level can be named, one rarer than this is not
@@ -30,7 +30,7 @@ class Banding(NamedTuple):
     @property
     def bands(self) -> list[Band]:
         name = reference(self.name)
-        own = [Band(value_text(level), f"{name} == {_literal(level)}") for level in self.levels]
+        own = [Band(level_text(level), f"{name} == {_literal(level)}") for level in self.levels]
         if self.edges:
             first, last = self.edges[0], self.edges[-1]
             own = [

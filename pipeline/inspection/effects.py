@@ -28,7 +28,7 @@ from pipeline.inspection.interaction import Split, strongest_split
 from pipeline.inspection.lineage import Lineage
 from pipeline.inspection.probe import LEADERS, MOST_COLUMNS, PROBE_ROWS, Probe
 from pipeline.inspection.sample import SURVEY_ROWS, sample_of
-from pipeline.inspection.wording import value_text
+from pipeline.inspection.wording import level_text, value_text
 from pipeline.inspection.words import WordEffect, WordList, measure, strongest_words
 from pipeline.runs.model import Model
 from pipeline.runs.run import Run
@@ -52,7 +52,7 @@ class Curve(NamedTuple):
     def written(self, value: Any) -> str:
         if self.is_date and value is not None:
             return str(np.datetime64(round(value), "D"))
-        return value_text(value)
+        return value_text(value) if self.grid.edges else level_text(value)
 
 
 class Effects:

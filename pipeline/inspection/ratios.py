@@ -20,7 +20,7 @@ from pipeline.features.steps.fill import Fill
 from pipeline.features.terms import Missing, Named
 from pipeline.features.terms.words import Words
 from pipeline.inspection.lineage import Lineage, written
-from pipeline.inspection.wording import amount, power_of_ten, value_text
+from pipeline.inspection.wording import amount, level_text, power_of_ten, value_text
 from pipeline.model.inference import critical_value
 from pipeline.runs.contrasts import reference_cell
 from pipeline.runs.findings import Findings, odds_ratio
@@ -197,7 +197,7 @@ class _Reader:
                 return "a rare level"
             pairs = zip(feature.category_columns(), keys, strict=True)
             return " & ".join(
-                self.lineage[column].labels.get(key[cell], value_text(key[cell])) for column, key in pairs
+                self.lineage[column].labels.get(key[cell], level_text(key[cell])) for column, key in pairs
             )
 
         # A level matters by its distance from the mean row, whichever level happens to be the reference.

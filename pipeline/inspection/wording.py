@@ -24,6 +24,11 @@ def value_text(value: Any) -> str:
     return format(value + 0.0, f"{comma}.0f" if is_whole else f"{comma}.8g")
 
 
+def level_text(value: Any) -> str:
+    """A value that names a category, and so may be a code, with no commas."""
+    return value_text(value).replace(",", "") if isinstance(value, float) else value_text(value)
+
+
 def amount(value: float, digits: int = 3) -> str:
     """To so many significant digits, but with all of its whole part."""
     if value == 0 or not PLAIN_RANGE[0] <= abs(value) < PLAIN_RANGE[1]:
