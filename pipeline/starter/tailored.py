@@ -15,7 +15,8 @@ from pipeline.errors import ConfigPath, InputError, listed
 from pipeline.evaluation.rule import check_rule
 from pipeline.evaluation.study import prepare_study
 from pipeline.files import claim, write_atomically
-from pipeline.metrics import METRICS, metric_named
+from pipeline.metrics import metric_named
+from pipeline.metrics.metric import metric_names
 from pipeline.options import as_written
 from pipeline.runs.outputs import form_for
 from pipeline.starter.columns import Columns, draft_columns
@@ -84,7 +85,7 @@ def tailor(given: Mapping[str, Any], metric: str | None, out: Path | None, force
         "prepare": [step for draft in drafts for step in draft.steps],
         "features": [feature for draft in drafts for feature in draft.features],
         "model": {"l2": (1, "the penalty on large weights; `auto` picks it")},
-        "validation": {"metric": (metric, f"as the competition's: {listed(METRICS, len(METRICS))}")},
+        "validation": {"metric": (metric, f"as the competition's: {', '.join(metric_names())}")},
         "submission": submission,
     }
     notes = [metric_note, positive_note, *(comment for _, comment in submission.values())]
