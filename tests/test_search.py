@@ -88,6 +88,15 @@ def test_on_random_labels_it_reports_chance_and_says_that_it_did_no_better(cli):
     assert "no better than its start" in words and "95% interval" in words and " submit " in words
 
 
+def test_on_random_labels_beating_an_overfitted_start_is_not_called_better(cli):
+    random = np.random.default_rng(0)
+    noise = pd.DataFrame(random.normal(size=(400, 60))).add_prefix("x")
+    start_from(noise.assign(y=random.integers(3, size=400)), metric="log_loss")
+    result = cli(*SEARCH).json
+    assert result["difference"]["log_loss"]["high"] < 0 and result["verdict"] == "within noise"
+    assert "no better than no features at all" in " ".join(cli(*SEARCH[:-1]).out.split())
+
+
 def test_a_result_that_is_worse_on_the_reserved_rows_sends_you_back_to_the_start():
     rows = planted(1500)
     reserved = reserve_a_fifth(Outcomes(rows.y.to_numpy(int), Binomial()))[1]

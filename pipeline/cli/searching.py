@@ -45,7 +45,7 @@ def search(
     labelled("stopped", f"{result['stopped']}, after {result['seconds']:.0f} s and {gains}")
     labelled("config", out.as_posix())
     if result["held_out"]:
-        labelled("verdict", _verdict(result["verdict"], result["difference"]))
+        labelled("verdict", _verdict(result["verdict"], result["difference"], result["held_out"]))
         labelled("submit", names[result["submit"]])
 
 
@@ -58,11 +58,17 @@ def _show_scores(held_out: dict[str, Any], names: dict[str, str]) -> None:
     table(header, rows, "<>>"[: len(header)])
 
 
-def _verdict(verdict: str, differences: dict[str, Any]) -> str:
+def _verdict(verdict: str, differences: dict[str, Any], held_out: dict[str, Any]) -> str:
     name = differences["decided_by"]
     change = differences.get(name, differences["metric"])
     words = {"better": "better than its start", "worse": "worse than its start"}
+    finding = words.get(verdict, "no better than its start, within noise")
+    if not held_out["beats_baseline"] and verdict != "worse":
+        is_clear = change["low"] * change["high"] > 0
+        finding = "no better than no features at all, and " + (
+            "just less overfitted than its start" if is_clear else finding
+        )
     return (
-        f"{words.get(verdict, 'no better than its start, within noise')}: {views.title(name)} "
+        f"{finding}: {views.title(name)} "
         f"{change['change']:+.4f} (95% interval {change['low']:+.4f} to {change['high']:+.4f})"
     )

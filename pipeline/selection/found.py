@@ -72,4 +72,4 @@ def lines_of(gains: Gains) -> dict[Term, float]:
 
 def new_lines(gains: Gains, known: Collection[Term]) -> dict[str, float]:
     lines = lines_of({term: gain for term, gain in gains.items() if term not in known})
-    return {entry(as_written(term)): gain for term, gain in lines.items()}
+    return {entry(as_written(term)): gain for term, gain in lines.items() if gain > 0}

@@ -104,7 +104,11 @@ def _judged(predicted: dict[str, Predictions], study: Study, rows: Ints, start_l
         held_out[config] = {name: None if np.isnan(score) else score for name, score in scores.items()}
     test = paired_test_on_rows(predicted["start"], predicted["found"], outcomes, metric)
     submit = "found" if (test.decisive.change and test.decisive.is_gain) or start_leaks else "start"
-    return {"held_out": held_out, "verdict": test.verdict, "difference": test.summary(), "submit": submit}
+    # On random labels a stronger penalty beats the start, and yet finds nothing.
+    informative = paired_test_on_rows(predicted["baseline"], predicted["found"], outcomes, metric).verdict
+    held_out["beats_baseline"] = informative == "better"
+    verdict = "within noise" if test.verdict == "better" and informative != "better" else test.verdict
+    return {"held_out": held_out, "verdict": verdict, "difference": test.summary(), "submit": submit}
 
 
 def _split(study: Study) -> list[Ints]:
