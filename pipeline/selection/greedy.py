@@ -21,6 +21,7 @@ LAST_SHARE = 0.005  # of the loss; a turn that gains less is the last
 START_BAR = -0.5  # for the start's terms: shrinking a doubtful one predicts better than dropping it
 UNUSED = 0.2  # effective parameters, below which a term does next to nothing
 STAY = 0.5  # of the bar that a term cleared to enter
+FIXED_COST = 300  # of a fit, in weights
 FITS_TO_PROPOSE, FITS_TO_SCORE = 3, 4  # about how long those take, in fits of one turn
 
 
@@ -28,8 +29,11 @@ class Clock(NamedTuple):
     started: float  # when the command began, by `time.monotonic`
     minutes: float
 
+    def allows(self, seconds: float) -> bool:
+        return time.monotonic() + seconds < self.started + 60 * self.minutes
+
     def require(self, seconds: float) -> None:
-        if time.monotonic() + seconds >= self.started + 60 * self.minutes:
+        if not self.allows(seconds):
             raise TimeoutError
 
 
@@ -42,7 +46,7 @@ def improve(pool: Pool, start: Sequence[Term], clock: Clock) -> Iterator[dict[Te
     bars |= {term: -math.inf for term in terms if isinstance(term, Curve)}
     failed: list[list[Term]] = []  # each turn's products; they sit out two turns, to give others a test
     starts: dict[Term, Start] = {}
-    bias, is_last = None, False
+    bias, is_last, is_cut_short = None, False, False
     for turn in range(MOST_TURNS + 1):
         began = time.monotonic()
         pool.keep_only(terms)
@@ -51,20 +55,27 @@ def improve(pool: Pool, start: Sequence[Term], clock: Clock) -> Iterator[dict[Te
         gains, seconds = current.pruned(bars), time.monotonic() - began
         yield {term: gain / pool.columns.training.outcomes.total for term, gain in gains.items()}
         if is_last or turn == MOST_TURNS:
-            return
+            break
 
-        clock.require((FITS_TO_PROPOSE + FITS_TO_SCORE) * seconds)
+        fits_to_score = FITS_TO_SCORE + 2 * current.free  # the final fit has weights for each class
+        clock.require((FITS_TO_PROPOSE + fits_to_score) * seconds)
         proposed = propose(pool, current, gains, turn, set(bars).union(*failed[-2:]))
         starts, bias = {term: current.start_of(term) for term in gains}, current.posterior.weights[..., 0]
         blocks = [pool.learned(candidate.term)[1] for candidate in proposed]
         least = max(LEAST_GAIN, LEAST_SHARE * current.loss)
         entry_bars = [max(least, LUCK * math.log(candidate.among + 1)) for candidate in proposed]
-        weights, added = sum(min(pool.width(term), WIDEST) for term in gains), 0.0
+        weights = columns = sum(min(pool.width(term), WIDEST) for term in gains)
+        added = 0.0
         for at, gain, penalty in choose(current, blocks, entry_bars):
             term, _, replaced = proposed[at]
             if weights + pool.width(term) > MOST_WEIGHTS:
                 continue
             if any(pool.contains(other, term) for other in starts) or (replaced and replaced not in starts):
+                continue
+            # A fit's time grows with the square of the weights. Smaller terms may still fit in what is left.
+            growth = max(1.0, (weights + pool.width(term) + FIXED_COST) / (columns + FIXED_COST)) ** 2
+            if not clock.allows((1 + fits_to_score) * growth * seconds):
+                is_cut_short = True
                 continue
             starts = {other: own for other, own in starts.items() if not pool.contains(term, other)}
             shape = (blocks[at].cells, blocks[at].width)
@@ -75,7 +86,7 @@ def improve(pool: Pool, start: Sequence[Term], clock: Clock) -> Iterator[dict[Te
             added += gain
         failed.append([each.term for each in proposed if len(each.term.reads) > 1 and not each.replaces])
         if not added and turn >= LATE:
-            return
-        growth = max(1.0, (weights + 100) / (current.problem.X.columns + 100)) ** 2
-        clock.require((1 + FITS_TO_SCORE) * growth * seconds)
+            break
         terms, is_last = list(starts), turn >= LATE and added < LAST_SHARE * current.loss
+    if is_cut_short:
+        raise TimeoutError
