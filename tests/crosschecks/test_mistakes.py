@@ -186,4 +186,4 @@ def test_under_mae_a_tip_is_about_the_median_and_works_when_followed():
     members = run.out_of_fold[rows.shop == "a"]
     assert float(predicted) == pytest.approx(members.y_predicted.median(), abs=0.02)
     assert float(observed) == pytest.approx(members.y.median(), abs=0.02)
-    assert pipeline.run(followed(config, tip)[0]).comparison.verdict == "better"
+    assert pipeline.run(followed(config, tip)[0]).validation["mean"] < 0.97 * run.validation["mean"]
