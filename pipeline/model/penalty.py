@@ -48,7 +48,11 @@ def tune_penalties(problem: Problem, settings: Settings) -> Tuned:
     # each column has many rows in doubt. For rare levels and words it asks for too strong a penalty, and
     # for every term if the classes are nearly separated.
     doubtful = grouped.sum_by_group(np.ones(len(grouped.groups))) > WIDE
-    doubtful |= some.mean_loss(posterior.z) < NEARLY_SEPARATED * some.baseline_loss
+    if objective.family.classes and some.mean_loss(posterior.z) < NEARLY_SEPARATED * some.baseline_loss:
+        doubtful[:] = True
+        if outcomes.groups is None:  # a row's copy in another fold would ask for no penalty at all
+            fingerprints = some.X.times(np.random.default_rng(0).normal(size=some.X.columns)).round(9)
+            outcomes = replace(outcomes, groups=np.unique(fingerprints, return_inverse=True)[1])
     if objective.family.classes and doubtful.any():
         trials = [np.where(doubtful, fraction * penalties, penalties) for fraction in FRACTIONS]
         penalties = trials[_best_on_inner_folds([penalised(some, trial) for trial in trials], outcomes)]
@@ -79,10 +83,9 @@ def grouped_problem(problem: Problem, objective: BlockedObjective) -> GroupedPro
 
 def _best_on_inner_folds(objectives: list[BlockedObjective], outcomes: Outcomes) -> int:
     """The place of the last objective that predicts better than the one before it."""
-    rows = len(outcomes.values)
-    units = np.arange(rows) if outcomes.groups is None else outcomes.groups
+    units = np.arange(len(outcomes.values)) if outcomes.groups is None else outcomes.groups
     folds = np.random.default_rng(0).integers(INNER_FOLDS, size=units.max() + 1)[units]
-    scored = np.unique(folds)[: 1 + INNER_FOLDS * ENOUGH_ROWS // rows]
+    scored = np.unique(folds)[: 1 + INNER_FOLDS * ENOUGH_ROWS // len(np.unique(units))]
     guesses: dict[int, Floats] = {}
     best = np.inf
     for place, whole in enumerate(objectives):
