@@ -6,6 +6,7 @@ import io
 import os
 import unicodedata
 import zipfile
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -128,14 +129,18 @@ def run_on(name, form):
     return pipeline.run(titanic(FEATURES, files, prepare=STEPS))
 
 
+@cache
+def from_the_clean_file():
+    run = run_on("clean.csv", text)
+    submission = (run.folder / "submission.csv").read_bytes()
+    return run, weights(run), submission, run.predict("test clean.csv", probabilities=True)
+
+
 @pytest.mark.parametrize("name", FORMS)
 def test_the_same_model_as_from_the_clean_file(name):
-    expected, found = run_on("clean.csv", text), run_on(name, FORMS[name])
-    assert weights(found) == weights(expected)
-    assert (found.folder / "submission.csv").read_bytes() == (expected.folder / "submission.csv").read_bytes()
-    assert expected.predict(f"test {name}", probabilities=True).equals(
-        expected.predict("test clean.csv", probabilities=True)
-    )
+    (expected, its_weights, submission, predicted), found = from_the_clean_file(), run_on(name, FORMS[name])
+    assert weights(found) == its_weights and (found.folder / "submission.csv").read_bytes() == submission
+    assert expected.predict(f"test {name}", probabilities=True).equals(predicted)
 
 
 def test_an_ascii_locale(process):
