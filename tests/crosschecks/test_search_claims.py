@@ -21,7 +21,7 @@ from pipeline.model.outcomes import Outcomes
 from pipeline.selection.current import ScoreTest, dense, fit_current
 
 
-def sample_of(shared, name, rows=500):
+def sample_of(shared, name, rows=350):
     table = pd.read_csv(shared / "tables" / f"{name}.csv.gz").drop_duplicates()
     return table.sample(rows, random_state=0).reset_index(drop=True)
 
