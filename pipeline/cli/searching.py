@@ -64,10 +64,9 @@ def _verdict(verdict: str, differences: dict[str, Any], held_out: dict[str, Any]
     words = {"better": "better than its start", "worse": "worse than its start"}
     finding = words.get(verdict, "no better than its start, within noise")
     if not held_out["beats_baseline"] and verdict != "worse":
-        is_clear = change["low"] * change["high"] > 0
-        finding = "no better than no features at all, and " + (
-            "just less overfitted than its start" if is_clear else finding
-        )
+        if change["low"] * change["high"] > 0:
+            finding = "just less overfitted than its start"
+        finding = f"no better than no features at all, and {finding}"
     return (
         f"{finding}: {views.title(name)} "
         f"{change['change']:+.4f} (95% interval {change['low']:+.4f} to {change['high']:+.4f})"

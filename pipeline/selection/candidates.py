@@ -23,9 +23,7 @@ CURVE_SIZE = 12
 FIRST_WEIGHTS = 480  # for all the first curves together; with many numbers each gets fewer
 ROUGH_SIZE = 4  # of a curve or surface within each of many levels
 WIDEST, WIDEST_FINER = 250, 600  # weights in a new term, and in one that has made good use of a third as many
-FINE_CELLS = (
-    1_200_000  # rows times weights. With more rows a rough term shows the effect, and is refined later
-)
+FINE_CELLS = 1_200_000  # rows times weights. With more rows, a rough term is enough to show an effect
 MOST_CROSSED = 80  # columns, the most telling first
 MOST_EXTENDED = 20  # products, likewise
 MOST_ORDER = 4  # columns in one product

@@ -158,9 +158,8 @@ def _from_text(name: str, table: pd.DataFrame) -> Iterator[tuple[str, str]]:
         yield from ((f"has_{word}", f"{word!r} in lower({source})") for word, _ in words)
     else:
         yield from _parts(source, table, depth=2)
-        if (
-            texts.str.contains(r"\d").mean() > 0.5
-        ):  # a code's first letter may mean something, unlike a word's
+        # A code's first letter may mean something, unlike a word's.
+        if texts.str.contains(r"\d").mean() > 0.5:
             yield "initial", f"slice({source}, 0, 1)"
 
 
