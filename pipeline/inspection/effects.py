@@ -25,7 +25,6 @@ from pipeline.features.terms.words import Words
 from pipeline.inspection.bands import Band, banding
 from pipeline.inspection.grid import FEW_NUMBERS, MOST_LEVELS, Grid, grid_for, is_open_ended
 from pipeline.inspection.interaction import Split, strongest_split
-from pipeline.inspection.lineage import Lineage
 from pipeline.inspection.probe import LEADERS, MOST_COLUMNS, PROBE_ROWS, Probe
 from pipeline.inspection.sample import SURVEY_ROWS, sample_of
 from pipeline.inspection.wording import level_text, value_text
@@ -58,11 +57,11 @@ class Curve(NamedTuple):
 class Effects:
     def __init__(self, model: Model, raw: pd.DataFrame, weights: Floats | None) -> None:
         self.model, self.header = model, list(raw.columns)
-        self.lineage = Lineage(model.columns, [step for step, _ in model.steps], model.target.classes)
         used = table_of({name: raw[name] for name in model.columns}, len(raw))
         self.survey = sample_of(used, weights, SURVEY_ROWS)
         sample = sample_of(self.survey.table, self.survey.weights, PROBE_ROWS)
         self.probe = Probe(model, sample.table, sample.weights)
+        self.lineage = self.probe.lineage
         self._probed = sample.rows  # among those of the survey
         self._bands: dict[str, tuple[list[Band], Ints]] = {}
 

@@ -39,8 +39,8 @@ class Probe:
             return self.model, list(self.table.columns)
         places = sorted({at for name in names for at in self._terms_by_source[name]})
         reads = (read for at in places for read in whole.features[at].term.reads)
-        sources = set(names).union(*(self._lineage[read].sources for read in reads))
-        by_step = zip(self.model.steps, self._lineage.step_sources, strict=True)
+        sources = set(names).union(*(self.lineage[read].sources for read in reads))
+        by_step = zip(self.model.steps, self.lineage.step_sources, strict=True)
         steps = [step for step, own in by_step if own <= sources]
         linear = Linear(
             [whole.features[at] for at in places], [whole.weights[at] for at in places], whole.bias, []
@@ -107,7 +107,7 @@ class Probe:
         return self.model.logits(self.table)
 
     @cached_property
-    def _lineage(self) -> Lineage:
+    def lineage(self) -> Lineage:
         return Lineage(self.table.columns, [step for step, _ in self.model.steps], self.model.target.classes)
 
     @cached_property
@@ -115,7 +115,7 @@ class Probe:
         """For each column of the table, the places of the terms that it reaches."""
         places = defaultdict(set)
         for at, term in enumerate(self.model.predictor.terms):
-            for source in (source for read in term.reads for source in self._lineage[read].sources):
+            for source in (source for read in term.reads for source in self.lineage[read].sources):
                 places[source].add(at)
         return places
 
