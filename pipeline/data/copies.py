@@ -4,7 +4,7 @@ that it was trained on. Rows that are equal by chance, as in any table of a few 
 import numpy as np
 import pandas as pd
 
-from pipeline.arrays import Ints
+from pipeline.arrays import Ints, choose_rows
 from pipeline.data.repeats import equal_rows, value_codes
 from pipeline.model.outcomes import Outcomes
 
@@ -25,7 +25,7 @@ def find_copies(cells: pd.DataFrame, columns: list[str], outcomes: Outcomes) -> 
         columns = list(cells.columns)
     sample = cells
     if rows > 2 * SAMPLE_ROWS:  # a sample shows whether the whole is worth a look
-        sample = cells.take(np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False)))
+        sample = cells.take(choose_rows(rows, SAMPLE_ROWS))
     equal = equal_rows(sample, columns)
     share_of_pairs = _equal_pairs(equal)
     if share_of_pairs * (rows - 1) / 2 < FEWEST_COPIES:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pipeline.arrays import Floats, Ints
+from pipeline.arrays import Floats, Ints, choose_rows
 from pipeline.data.columns import codes_of, kind_of, table_of
 
 SURVEY_ROWS = 50_000  # to count from: a share is then right to within half a point
@@ -15,13 +15,6 @@ class Sample(NamedTuple):
     table: pd.DataFrame
     weights: Floats
     rows: Ints  # their places in the table that they came from
-
-
-def choose_rows(rows: int, most: int) -> Ints:
-    """The same ones every time, in their own order."""
-    if rows <= most:
-        return np.arange(rows)
-    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
 def sample_of(table: pd.DataFrame, weights: Floats | None, most: int | None) -> Sample:

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.arrays import Floats
+from pipeline.arrays import Floats, choose_rows
 from pipeline.data.columns import (
     as_text,
     codes_of,
@@ -24,7 +24,6 @@ from pipeline.data.names import require_name
 from pipeline.features.feature import Feature
 from pipeline.features.linear import Linear
 from pipeline.features.terms.words import Vocabulary
-from pipeline.inspection.sample import choose_rows
 from pipeline.runs.model import Model
 from pipeline.runs.predictor import members_of
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pipeline.arrays import Floats
+from pipeline.arrays import Floats, choose_rows
 from pipeline.data.columns import kind_of, number_column, numbers, table_of
 from pipeline.data.frames import sheet_from_rows
 from pipeline.evaluation.study import Study
 from pipeline.features.linear import Linear
 from pipeline.inspection.bands import level_shares
 from pipeline.inspection.grid import FEW_NUMBERS
-from pipeline.inspection.sample import SURVEY_ROWS, choose_rows, sample_of
+from pipeline.inspection.sample import SURVEY_ROWS, sample_of
 from pipeline.report.canvas import PALETTE, Picture, Series, axis_for, chart, new_axes, series_for
 from pipeline.runs.findings import Findings
 from pipeline.runs.model import Model

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.arrays import Floats
+from pipeline.arrays import Floats, choose_rows
 from pipeline.data.predictions import Predictions
 from pipeline.data.target import Target
 from pipeline.errors import listed
-from pipeline.inspection.sample import SURVEY_ROWS, choose_rows
+from pipeline.inspection.sample import SURVEY_ROWS
 from pipeline.inspection.wording import amount, counted, percent
 from pipeline.metrics.labels import confusion
 from pipeline.metrics.probabilities import roc

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pipeline.arrays import Floats
+from pipeline.arrays import Floats, choose_rows
 from pipeline.config.source import Source
 from pipeline.data.columns import take_rows
 from pipeline.evaluation.study import Study
@@ -153,7 +153,7 @@ def without_weights(
 ) -> TrainingResult:
     """For trees and blends. `predict` gives logits for the training `table`. It takes trees about as long
     as training does, so a large table is scored by a sample."""
-    rows = np.sort(np.random.default_rng(0).permutation(len(table))[:SAMPLE_ROWS])
+    rows = choose_rows(len(table), SAMPLE_ROWS)
     logits, outcomes = predict(take_rows(table, rows)), outcomes.take(rows)
     findings = Findings(
         format=FORMAT,

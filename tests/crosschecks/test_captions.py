@@ -14,9 +14,9 @@ from helpers import TRAIN, config_for, titanic
 from pages import agrees, figure, number, page_of, rows_of, text_of, within
 
 import pipeline
+from pipeline.arrays import choose_rows
 from pipeline.data.frames import sheet_from_frame
 from pipeline.inspection.probe import PROBE_ROWS
-from pipeline.inspection.sample import choose_rows
 from pipeline.inspection.words import MOST_ROWS
 
 N = r"[-+]?\d[\d,]*(?:\.\d+)?%?"
